@@ -1,4 +1,4 @@
-"""How far a weighted sum of independent integer noises strays, from its characteristic function."""
+"""How far a weighted sum of independent integer noises strays."""
 
 import math
 from collections.abc import Sequence
@@ -14,6 +14,9 @@ _STEPS_PER_DEVIATION = 64
 _ANGLES = np.linspace(0, np.pi, _POINTS // 2 + 1)
 _BLUR = np.exp(-(_ANGLES**2) / 2)
 _SLACK = 1e-9
+_TILTS = np.geomspace(1e-2, 1e2, 200)[:, None]
+_LEAST_DEVIATION = 0.5
+_LARGEST_EXPONENT = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,10 @@ class Terms:
 
 
 def half_width(terms: Sequence[Terms], normal_variance: float, coverage: float) -> float:
-    """The least h such that the sum of `terms` and a normal variable lies in [-h, h] with this chance."""
+    """The least h such that the sum of `terms` and a normal variable lies in [-h, h] with this chance.
+
+    It comes from their characteristic functions.
+    """
     variance = normal_variance + sum(each.variance for each in terms)
     if variance < _SLACK**2:
         return 0.0
@@ -59,6 +65,25 @@ def margin(noise: Noise, step: float, weights: Sequence[float] | Floats = (1.0,)
     heaviest = float(np.abs(weights).max())
     terms = Terms(noise, np.abs(weights) / heaviest, np.ones(len(weights)))
     return half_width([terms], 0.0, 0.95) * heaviest * step
+
+
+def tail_bound(terms: Sequence[Terms], chance: float) -> float:
+    """The sum exceeds this with at most that chance, however small, by Chernoff's bound.
+
+    Discrete Laplace noise of variance v has E exp(tX) = 1 / (1 - 2 v sinh(t / 2)^2). For discrete Gaussian
+    noise it is at most exp(sigma^2 t^2 / 2) (Canonne, Kamath and Steinke 2020).
+    """
+    tilts = _TILTS / max(math.sqrt(sum(each.variance for each in terms)), _LEAST_DEVIATION)
+    growth = np.zeros(len(tilts))
+    for each in terms:
+        angles = np.abs(tilts * each.weights)
+        if each.noise.kind == "gaussian":
+            logarithms = float(each.noise.parameter) * angles**2 / 2
+        else:
+            room = 1 - 2 * each.noise.variance * np.sinh(np.minimum(angles, _LARGEST_EXPONENT) / 2) ** 2
+            logarithms = np.where(room > 0, -np.log(np.where(room > 0, room, 1)), np.inf)
+        growth += logarithms @ each.repeats
+    return float(np.min((growth - math.log(chance)) / tilts[:, 0]))
 
 
 def _characteristic(noise: Noise, angles: Floats) -> Floats:

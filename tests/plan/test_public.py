@@ -8,7 +8,7 @@ import hushtable as ht
 from hushtable.curator.tally import Tally, levels
 from hushtable.errors import DataError, PlanError
 from hushtable.plan.loading import parse_plan
-from hushtable.tables.limits import limits_of
+from hushtable.tables.facts.limits import limits_of
 from hushtable.tables.planning import workload_of
 
 AREAS = 'area = { values = ["01", "Süd", "a, b"] }\nsex = { values = { 1 = "male", 2 = "female" } }'

@@ -8,10 +8,10 @@ import pytest
 from scipy import optimize, stats
 from statistical import fits
 
-from hushtable.curator.design import ONE, Design
 from hushtable.curator.mechanisms.ridge import ObjectivePerturbation, OutputPerturbation, PosteriorSampling
 from hushtable.curator.meter import Meter
-from hushtable.curator.ridge_loss import STEPS, RidgeLoss
+from hushtable.curator.regression.design import ONE, Design
+from hushtable.curator.regression.ridge_loss import STEPS, RidgeLoss
 from hushtable.noise import Randomness, Seeded
 from hushtable.noise.reals import decide, nearest_integers, normals
 from hushtable.privacy.costs import Cost

@@ -5,8 +5,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from hushtable.curator.design import ONE, Design
 from hushtable.curator.meter import Meter
+from hushtable.curator.regression.design import ONE, Design
 from hushtable.noise import Seeded
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit

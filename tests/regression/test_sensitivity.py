@@ -9,11 +9,11 @@ import pytest
 from making import exact, spec_of
 
 from hushtable.api.scaling import scaled_design
-from hushtable.curator.design import ONE, Design
-from hushtable.curator.gram import Category, GramTallies, Number
-from hushtable.curator.matrices import exact_gram
 from hushtable.curator.mechanisms.ridge import OutputPerturbation
 from hushtable.curator.mechanisms.sufficient import SufficientStatistics
+from hushtable.curator.regression.design import ONE, Design
+from hushtable.curator.regression.gram import Category, GramTallies, Number
+from hushtable.curator.regression.matrices import exact_gram
 from hushtable.curator.tally import Tally, levels
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit

@@ -15,9 +15,8 @@ from hushtable.plan.loading import parse_plan
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
 from hushtable.tables import auto, optimal
-from hushtable.tables.facts import Facts, KnownTotals
 from hushtable.tables.part import TablesPart
-from hushtable.tables.workload import Workload
+from hushtable.tables.workload import Facts, KnownTotals, Workload
 
 PURE, GAUSSIAN = Cost(epsilon=Fraction(1)), Cost(rho=Fraction(1, 40))
 

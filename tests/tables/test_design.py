@@ -10,8 +10,8 @@ from hushtable.privacy.calibration import calibrate
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
 from hushtable.tables.accuracy import Accuracy, Reading
-from hushtable.tables.design import design
 from hushtable.tables.optimal import measure, predicted_error
+from hushtable.tables.optimal.design import design
 from hushtable.tables.workload import Workload
 
 PURE, GAUSSIAN = Cost(epsilon=Fraction(1, 10)), Cost(rho=Fraction(1, 3000))

@@ -6,8 +6,8 @@ from known_table import KnownTable
 from making import SHARED, needs_shared, plan_text, rehearsals, write_csv
 
 import hushtable as ht
-from hushtable.tables import conditioning
-from hushtable.tables.conditioning import Conditioning
+from hushtable.tables.optimal import conditioning
+from hushtable.tables.optimal.conditioning import Conditioning
 from hushtable.tables.unbiased import Unbiased
 
 NOISES = ["epsilon = 1", "rho = 0.05"]

@@ -8,9 +8,9 @@ from scipy import integrate, linalg, optimize, stats
 from hushtable.curator.mechanisms.counts import Counts
 from hushtable.privacy.costs import Cost
 from hushtable.tables.basis import Basis, with_margins
-from hushtable.tables.fit import fit
-from hushtable.tables.projection import Projection
-from hushtable.tables.shrinkage import expected_from_margins, posterior
+from hushtable.tables.optimal.fit import fit
+from hushtable.tables.optimal.projection import Projection
+from hushtable.tables.optimal.shrinkage import expected_from_margins, posterior
 from hushtable.tables.unbiased import Unbiased
 
 

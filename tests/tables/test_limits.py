@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from hushtable.tables.limits import Limits
-from hushtable.tables.masks import joined, spread
+from hushtable.tables.facts.limits import Limits
+from hushtable.tables.facts.masks import joined, spread
 from hushtable.tables.population import build, build_population, obeying
 
 NAMES = tuple("abcde")

@@ -8,11 +8,10 @@ from scipy import stats
 
 from hushtable.curator.mechanisms.counts import Counts, Residual
 from hushtable.curator.mechanisms.totals import LeftOut
-from hushtable.intervals import Terms
+from hushtable.intervals import Terms, tail_bound
 from hushtable.privacy.calibration import Noise
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
-from hushtable.tables.tails import tail_bound
 from hushtable.tables.workload import subsets
 
 SHAPE, NAMES, REPLACE = (3, 2, 4), tuple("abc"), Unit(neighbours="replace", fixed=frozenset("abc"))

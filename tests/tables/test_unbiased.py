@@ -12,8 +12,8 @@ from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
 from hushtable.tables.accuracy import Accuracy, Reading
 from hushtable.tables.basis import rotate
-from hushtable.tables.design import design
 from hushtable.tables.optimal import predicted_margins
+from hushtable.tables.optimal.design import design
 from hushtable.tables.unbiased import Unbiased, interval
 from hushtable.tables.workload import Workload
 

@@ -14,7 +14,7 @@ import numpy as np
 from hushtable.api.budget import SharedBudget, Spend
 from hushtable.api.scaling import scaled_design
 from hushtable.arrays import Floats
-from hushtable.curator.matrices import Scaling, cells_of
+from hushtable.curator.regression.matrices import Scaling, cells_of
 from hushtable.errors import DataError, HushtableError, PlanError, suggestion
 from hushtable.pipeline.fitting import fit_arrays
 from hushtable.plan.loading import build_plan

@@ -3,8 +3,8 @@
 import numpy as np
 
 from hushtable.arrays import Floats
-from hushtable.curator.design import Design
-from hushtable.curator.matrices import Scaling
+from hushtable.curator.regression.design import Design
+from hushtable.curator.regression.matrices import Scaling
 from hushtable.errors import PlanError
 
 _LARGEST = 1e100

@@ -10,11 +10,11 @@ import typer
 
 from hushtable.cli.printing import say
 from hushtable.errors import PlanError
-from hushtable.privacy import explanation
+from hushtable.guidance import explanation
+from hushtable.guidance.explanation import Explanation
+from hushtable.guidance.risk import Risk, pair_under_rho, pairs_under_rho
 from hushtable.privacy.amounts import format_amount, parse_amount, parse_delta
 from hushtable.privacy.attacker import at_most, best_success, epsilon_for_success
-from hushtable.privacy.explanation import Explanation
-from hushtable.privacy.risk import Risk, pair_under_rho, pairs_under_rho
 
 _USUAL_DELTA = Fraction(1, 10**6)
 _WIDTH = 80
@@ -125,7 +125,7 @@ def _of_rho(rho: Fraction, delta: Fraction, prior: float | None, local: bool) ->
 
 
 def _of_release(folder: Path, prior: float | None) -> Explanation:
-    from hushtable.privacy.own_noise import own_pairs
+    from hushtable.guidance.own_noise import own_pairs
     from hushtable.release import manifest, wording
 
     described = manifest.read_manifest(folder)

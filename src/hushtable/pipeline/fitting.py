@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hushtable.curator.matrices import Cells, MatrixCurator, Scaling
+from hushtable.curator.regression.matrices import Cells, MatrixCurator, Scaling
 from hushtable.ledger import Ledger
 from hushtable.measurement import unpack
 from hushtable.pipeline.allocation import allocate

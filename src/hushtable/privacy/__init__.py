@@ -1,19 +1,23 @@
-"""Accounting, sensitivities and attack risk. Names load on first use: publishing needs few of them."""
+"""The arithmetic of costs, and calculators for users.
+
+`accounting/`, `attacker` and `winners` only describe guarantees. The other modules are in the trusted core.
+Names load on first use: publishing needs few of them.
+"""
 
 import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hushtable.privacy.attacker import best_success, epsilon_for_success, posterior, true_positive_rate
-    from hushtable.privacy.conversions import (
+    from hushtable.privacy.accounting.conversions import (
         epsilon_from_rho,
         largest_rho,
         sampled_bit_chance,
         smallest_sigma,
     )
-    from hushtable.privacy.mechanism import Mechanism, parallel, sequential
-    from hushtable.privacy.noises import gaussian_noise, laplace_noise, randomized_response
-    from hushtable.privacy.sensitivities import sensitivity
+    from hushtable.privacy.accounting.mechanism import Mechanism, parallel, sequential
+    from hushtable.privacy.accounting.noises import gaussian_noise, laplace_noise, randomized_response
+    from hushtable.privacy.accounting.sensitivities import sensitivity
+    from hushtable.privacy.attacker import best_success, epsilon_for_success, posterior, true_positive_rate
     from hushtable.privacy.winners import chance_of_winner, plot_winners
 
 __all__ = [
@@ -36,7 +40,14 @@ __all__ = [
     "true_positive_rate",
 ]
 
-_LIGHTEST_FIRST = ("attacker", "sensitivities", "conversions", "winners", "mechanism", "noises")
+_LIGHTEST_FIRST = (
+    "attacker",
+    "accounting.sensitivities",
+    "accounting.conversions",
+    "winners",
+    "accounting.mechanism",
+    "accounting.noises",
+)
 
 
 def __getattr__(name: str) -> object:

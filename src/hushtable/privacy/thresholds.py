@@ -1,4 +1,4 @@
-"""Noise and thresholds under which a key that one unit alone holds appears with chance at most delta."""
+"""Noise and thresholds under which what one unit alone decides shows with chance at most delta."""
 
 import itertools
 import math
@@ -61,3 +61,13 @@ def exceeded_rarely(noise: Noise, chance: Fraction) -> int:
     else:
         quantile = math.sqrt(noise.parameter) * -NormalDist().inv_cdf(rare)
     return math.ceil(quantile * (1 + 1e-9)) + 1
+
+
+def stability_threshold(scale: Fraction, delta: Fraction) -> int:
+    """The least whole t above scale * ln(1 / delta).
+
+    Discrete Laplace noise reaches t with chance exp(-t / scale) / (1 + exp(-1 / scale)), which is under
+    delta. The factor covers the float error of the logarithms many times over.
+    """
+    logarithm = math.log(delta.denominator) - math.log(delta.numerator)
+    return math.floor(scale * Fraction(logarithm * (1 + 1e-9) + 1e-9)) + 1

@@ -11,6 +11,7 @@ import numpy as np
 
 from hushtable.arrays import Floats
 from hushtable.errors import OutputError, PlanError, suggestion
+from hushtable.privacy.thresholds import stability_threshold
 from hushtable.privacy.zcdp import rho_within
 
 METHODS = {
@@ -37,16 +38,6 @@ def method_named(given: str, place: str = "method") -> str:
             f'{place}: "{given}" is not a way to choose a winner. {suggestion(str(given), METHODS)}'
         )
     return method
-
-
-def stability_threshold(scale: Fraction, delta: Fraction) -> int:
-    """The least whole t above scale * ln(1 / delta).
-
-    Discrete Laplace noise reaches t with chance exp(-t / scale) / (1 + exp(-1 / scale)), which is under
-    delta. The factor covers the float error of the logarithms many times over.
-    """
-    logarithm = math.log(delta.denominator) - math.log(delta.numerator)
-    return math.floor(scale * Fraction(logarithm * (1 + 1e-9) + 1e-9)) + 1
 
 
 def chance_of_winner(

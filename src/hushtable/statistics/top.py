@@ -16,7 +16,8 @@ from hushtable.errors import PlanError
 from hushtable.measurement import Measurement
 from hushtable.part import Costs, Forecast, Part, Rows
 from hushtable.plan.columns import FoundColumn
-from hushtable.privacy.winners import METHODS, method_named, stability_threshold
+from hushtable.privacy.thresholds import stability_threshold
+from hushtable.privacy.winners import METHODS, method_named
 from hushtable.sampling_error import NOISE_ALONE
 from hushtable.statistics.subject import Subject
 

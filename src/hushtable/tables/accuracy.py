@@ -7,9 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from hushtable.intervals import Terms, half_width
+from hushtable.intervals import Terms, half_width, tail_bound
 from hushtable.privacy.calibration import Noise
-from hushtable.tables.tails import tail_bound
 from hushtable.tables.workload import Columns, Workload, subsets
 
 KINDS = ("counts", "residual")

@@ -19,8 +19,8 @@ from hushtable.plan.spec import Spec
 from hushtable.plan.tables import Tables
 from hushtable.privacy.calibration import Noise, Sensitivity, calibrate
 from hushtable.sampling_error import Sampling
+from hushtable.tables.facts.left_out import Settling
 from hushtable.tables.forecasting import check_target, tables_forecast
-from hushtable.tables.left_out import Settling
 from hushtable.tables.method import method_named
 from hushtable.tables.planning import workload_of
 from hushtable.tables.workload import Columns, subsets

@@ -13,11 +13,10 @@ from hushtable.plan.formulas import names_in_condition
 from hushtable.plan.nesting import parent_levels
 from hushtable.plan.public import Public
 from hushtable.plan.spec import Spec
-from hushtable.tables.facts import Facts, KnownTotals, Nesting
-from hushtable.tables.forbidden import covered_cells
-from hushtable.tables.limits import limits_of
-from hushtable.tables.masks import Masks, eliminate, implied, joined
-from hushtable.tables.workload import Columns, Workload, subsets
+from hushtable.tables.facts.forbidden import covered_cells
+from hushtable.tables.facts.limits import limits_of
+from hushtable.tables.facts.masks import Masks, eliminate, implied, joined
+from hushtable.tables.workload import Columns, Facts, KnownTotals, Nesting, Workload, subsets
 
 
 def workload_of(spec: Spec, asked: Sequence[Columns]) -> Workload:

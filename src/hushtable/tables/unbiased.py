@@ -10,7 +10,7 @@ from hushtable.measurement import Measurement
 from hushtable.privacy.unit import Unit
 from hushtable.tables.accuracy import KINDS, Accuracy, Reading
 from hushtable.tables.basis import Basis, block, rotate, with_margins
-from hushtable.tables.limits import shown_together
+from hushtable.tables.facts.limits import shown_together
 from hushtable.tables.workload import Columns, Workload
 
 _DECIMALS = 6  # drops the rotations' rounding error, so that a whole estimate is whole

@@ -12,7 +12,7 @@ from hushtable.noise import Seeded
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
 from hushtable.tables import adaptive
-from hushtable.tables.facts import Facts, KnownTotals, Nesting
+from hushtable.tables.workload import Facts, KnownTotals, Nesting
 
 PURE, GAUSSIAN = Cost(epsilon=Fraction(1)), Cost(rho=Fraction(1, 40))
 ROW, PERSON, REPLACED = Unit(), Unit(protects="person", max_rows=3), Unit(neighbours="replace")

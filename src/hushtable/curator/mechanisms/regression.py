@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from hushtable.arrays import Integers
-from hushtable.curator.gram import GramTallies
 from hushtable.curator.mechanisms.question import Exact
 from hushtable.curator.meter import Meter
+from hushtable.curator.regression.gram import GramTallies
 from hushtable.measurement import Measurement
 from hushtable.privacy.unit import Unit
 

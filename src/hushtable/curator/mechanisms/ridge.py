@@ -13,9 +13,9 @@ import numpy as np
 from flint import arb
 
 from hushtable.arrays import Integers
-from hushtable.curator.design import ONE, Design, root_above
 from hushtable.curator.meter import Basis, Meter
-from hushtable.curator.ridge_loss import STEPS, RidgeLoss
+from hushtable.curator.regression.design import ONE, Design, root_above
+from hushtable.curator.regression.ridge_loss import STEPS, RidgeLoss
 from hushtable.measurement import Measurement
 from hushtable.noise import Randomness
 from hushtable.privacy.calibration import Sensitivity

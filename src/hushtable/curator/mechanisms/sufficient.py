@@ -9,8 +9,8 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from hushtable.arrays import Integers
-from hushtable.curator.design import ONE, Design
 from hushtable.curator.meter import Meter
+from hushtable.curator.regression.design import ONE, Design
 from hushtable.measurement import Measurement
 from hushtable.privacy.calibration import Sensitivity
 from hushtable.privacy.costs import ZERO, Cost

@@ -16,8 +16,8 @@ from hushtable.noise import Randomness, discrete_laplace
 from hushtable.noise.selection import highest
 from hushtable.privacy.calibration import calibrate
 from hushtable.privacy.costs import Cost, root_below
+from hushtable.privacy.thresholds import stability_threshold
 from hushtable.privacy.unit import Unit
-from hushtable.privacy.winners import stability_threshold
 
 ABSTAINED = -1
 

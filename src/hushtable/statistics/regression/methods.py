@@ -11,11 +11,11 @@ from typing import ClassVar
 import numpy as np
 
 from hushtable.arrays import Floats, Integers
-from hushtable.curator.design import ONE, Design
 from hushtable.curator.mechanisms.regression import Mechanism
 from hushtable.curator.mechanisms.ridge import ObjectivePerturbation, OutputPerturbation, PosteriorSampling
 from hushtable.curator.mechanisms.sufficient import SufficientStatistics
-from hushtable.curator.ridge_loss import STEPS, RidgeLoss
+from hushtable.curator.regression.design import ONE, Design
+from hushtable.curator.regression.ridge_loss import STEPS, RidgeLoss
 from hushtable.errors import PlanError, suggestion
 from hushtable.measurement import Measurement
 from hushtable.part import Costs, Spender

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hushtable.arrays import Floats
-from hushtable.curator.design import Design
 from hushtable.curator.mechanisms.sufficient import SufficientStatistics
+from hushtable.curator.regression.design import Design
 from hushtable.privacy.calibration import Noise
 
 

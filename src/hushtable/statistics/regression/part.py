@@ -9,9 +9,9 @@ import numpy as np
 
 from hushtable import figures
 from hushtable.arrays import Floats
-from hushtable.curator.gram import Category, GramTallies, Number
 from hushtable.curator.mechanisms.question import Ask, Exact
 from hushtable.curator.mechanisms.regression import Regression
+from hushtable.curator.regression.gram import Category, GramTallies, Number
 from hushtable.curator.tally import Tally
 from hushtable.errors import PlanError, suggestion
 from hushtable.measurement import Measurement

@@ -9,8 +9,8 @@ from hushtable.arrays import Floats
 from hushtable.curator.mechanisms.merged import Starts
 from hushtable.measurement import Measurement
 from hushtable.tables.adaptive.histograms import Histogram, adding_up, denoised, merged
-from hushtable.tables.limits import Limits, limits_of, shown_together
-from hushtable.tables.masks import Mask
+from hushtable.tables.facts.limits import Limits, limits_of, shown_together
+from hushtable.tables.facts.masks import Mask
 from hushtable.tables.unbiased import Unbiased
 from hushtable.tables.workload import Workload
 

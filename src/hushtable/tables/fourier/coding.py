@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from hushtable.arrays import Integers
 from hushtable.curator.mechanisms.coefficients import bits
-from hushtable.tables.limits import Limits
-from hushtable.tables.masks import spread
+from hushtable.tables.facts.limits import Limits
+from hushtable.tables.facts.masks import spread
 from hushtable.tables.workload import Columns
 
 

@@ -16,11 +16,11 @@ from hushtable.measurement import Measurement
 from hushtable.privacy.calibration import calibrate
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
+from hushtable.tables.facts.limits import Limits, limits_of, shown_together
 from hushtable.tables.fourier.coding import Coding
 from hushtable.tables.fourier.estimates import Spectrum
 from hushtable.tables.fourier.program import Totals, nearest_table
 from hushtable.tables.fourier.rounding import rounded
-from hushtable.tables.limits import Limits, limits_of, shown_together
 from hushtable.tables.method import Fitted
 from hushtable.tables.population.blocks import Block
 from hushtable.tables.population.people import Piece, Population

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from hushtable.arrays import Floats, Integers
-from hushtable.tables.limits import Limits
-from hushtable.tables.masks import Masks, joined
+from hushtable.tables.facts.limits import Limits
+from hushtable.tables.facts.masks import Masks, joined
 from hushtable.tables.population.blocks import Block, split_into_blocks
 from hushtable.tables.population.fitting import fit_table
 from hushtable.tables.population.goal import Goal, goal_of

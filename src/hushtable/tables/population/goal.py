@@ -8,7 +8,7 @@ from string import ascii_letters
 import numpy as np
 
 from hushtable.arrays import Floats, Integers
-from hushtable.tables.masks import Mask, Masks, spread
+from hushtable.tables.facts.masks import Mask, Masks, spread
 from hushtable.tables.population.blocks import Block
 from hushtable.tables.workload import Columns, subsets
 

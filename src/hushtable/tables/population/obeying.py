@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from hushtable.arrays import Floats, Integers
-from hushtable.tables.limits import Limits
-from hushtable.tables.masks import Masks, eliminate
+from hushtable.tables.facts.limits import Limits
+from hushtable.tables.facts.masks import Masks, eliminate
 from hushtable.tables.population.rounding import round_at_random
 from hushtable.tables.workload import Columns
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hushtable.arrays import Floats
-from hushtable.tables.limits import Limits
-from hushtable.tables.masks import joined, spread
+from hushtable.tables.facts.limits import Limits
+from hushtable.tables.facts.masks import joined, spread
 from hushtable.tables.population.people import Piece, Population, level_type
 from hushtable.tables.workload import Columns
 

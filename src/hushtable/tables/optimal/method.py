@@ -1,4 +1,4 @@
-"""The `optimal` method: measure once with the least noise, estimate without bias, then fit one population."""
+"""The method from end to end."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,12 +13,12 @@ from hushtable.measurement import Measurement
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
 from hushtable.tables.basis import with_margins
-from hushtable.tables.conditioning import Conditioning
-from hushtable.tables.design import design, stated_tables
-from hushtable.tables.fit import fit
-from hushtable.tables.left_out import falls_short, with_rows_left_out
-from hushtable.tables.limits import Limits, limits_of
+from hushtable.tables.facts.left_out import falls_short, with_rows_left_out
+from hushtable.tables.facts.limits import Limits, limits_of
 from hushtable.tables.method import Fitted
+from hushtable.tables.optimal.conditioning import Conditioning
+from hushtable.tables.optimal.design import design, stated_tables
+from hushtable.tables.optimal.fit import fit
 from hushtable.tables.population import build_population
 from hushtable.tables.population.rounding import round_at_random
 from hushtable.tables.unbiased import Unbiased, interval

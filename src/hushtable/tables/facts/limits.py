@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hushtable.arrays import Integers
-from hushtable.tables.facts import Nesting
-from hushtable.tables.masks import Mask, Masks, implied, joined, summed_to
-from hushtable.tables.workload import Columns, Workload
+from hushtable.tables.facts.masks import Mask, Masks, implied, joined, summed_to
+from hushtable.tables.workload import Columns, Nesting, Workload
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -7,10 +7,10 @@ import numpy as np
 
 from hushtable.arrays import Floats
 from hushtable.tables.basis import Basis
-from hushtable.tables.conditioning import Conditioning
-from hushtable.tables.limits import limits_of
-from hushtable.tables.projection import Projection
-from hushtable.tables.shrinkage import expected_from_margins, posterior
+from hushtable.tables.facts.limits import limits_of
+from hushtable.tables.optimal.conditioning import Conditioning
+from hushtable.tables.optimal.projection import Projection
+from hushtable.tables.optimal.shrinkage import expected_from_margins, posterior
 from hushtable.tables.unbiased import Unbiased
 from hushtable.tables.workload import Columns, subsets
 

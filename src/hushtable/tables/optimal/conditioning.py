@@ -8,9 +8,9 @@ import numpy as np
 
 from hushtable.arrays import Floats
 from hushtable.tables.basis import with_margins
-from hushtable.tables.equalities import equalities_of
-from hushtable.tables.limits import limits_of
-from hushtable.tables.masks import summed_to
+from hushtable.tables.facts.limits import limits_of
+from hushtable.tables.facts.masks import summed_to
+from hushtable.tables.optimal.equalities import equalities_of
 from hushtable.tables.unbiased import Unbiased
 from hushtable.tables.workload import Columns
 

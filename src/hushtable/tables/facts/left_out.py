@@ -8,11 +8,10 @@ import numpy as np
 
 from hushtable.curator.mechanisms.question import Ask
 from hushtable.curator.mechanisms.totals import LEFT_OUT, LeftOut
-from hushtable.intervals import Terms
+from hushtable.intervals import Terms, tail_bound
 from hushtable.measurement import Measurement
 from hushtable.privacy.costs import Cost
-from hushtable.tables.limits import Limits
-from hushtable.tables.tails import tail_bound
+from hushtable.tables.facts.limits import Limits
 from hushtable.tables.unbiased import Unbiased
 from hushtable.tables.workload import Workload
 

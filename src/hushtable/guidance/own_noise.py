@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from hushtable.guidance.risk import Pair, pairs_under_rho
+from hushtable.privacy.accounting.mechanism import Mechanism, sequential
+from hushtable.privacy.accounting.noises import Gaussian, randomized_response
 from hushtable.privacy.costs import Guarantee
 from hushtable.privacy.gaussian import continuous_share
-from hushtable.privacy.mechanism import Mechanism, sequential
-from hushtable.privacy.noises import Gaussian, randomized_response
-from hushtable.privacy.risk import Pair, pairs_under_rho
 from hushtable.privacy.zcdp import rho_within
 
 Entry = Mapping[str, Any]

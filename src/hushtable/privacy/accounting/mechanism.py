@@ -14,8 +14,8 @@ from scipy.special import gammaln, logsumexp
 
 from hushtable.arrays import Floats
 from hushtable.errors import PlanError, suggestion
+from hushtable.privacy.accounting.convolution import PROBES, Run, composed
 from hushtable.privacy.amounts import float_above, parse_amount, parse_count, parse_delta
-from hushtable.privacy.convolution import PROBES, Run, composed
 from hushtable.privacy.renyi import epsilon_at_best_order
 from hushtable.privacy.unit import Neighbours
 

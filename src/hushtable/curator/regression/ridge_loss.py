@@ -9,7 +9,7 @@ import numpy as np
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from hushtable.arrays import Integers
-from hushtable.curator.design import ONE, Design
+from hushtable.curator.regression.design import ONE, Design
 from hushtable.noise import Randomness
 from hushtable.noise.reals import decide, nearest_integers, normals
 from hushtable.privacy.unit import Unit

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hushtable.arrays import Floats, Integers
-from hushtable.curator.design import ONE, Design
 from hushtable.curator.mechanisms.regression import Mechanism, released
 from hushtable.curator.meter import Meter
+from hushtable.curator.regression.design import ONE, Design
 from hushtable.errors import DataError
 from hushtable.measurement import Measurement
 from hushtable.noise import SECURE

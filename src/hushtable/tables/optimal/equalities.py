@@ -8,9 +8,8 @@ import numpy as np
 
 from hushtable.arrays import Floats, Integers
 from hushtable.tables.basis import Basis
-from hushtable.tables.facts import Nesting
-from hushtable.tables.limits import limits_of
-from hushtable.tables.workload import Columns
+from hushtable.tables.facts.limits import limits_of
+from hushtable.tables.workload import Columns, Nesting
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from hushtable.arrays import Floats
+from hushtable.privacy.accounting.mechanism import Bound, Mechanism
 from hushtable.privacy.amounts import parse_amount, parse_count
 from hushtable.privacy.gaussian import continuous_share
-from hushtable.privacy.mechanism import Bound, Mechanism
 
 _FLOAT_ERROR = 1e-12  # relative, with much to spare
 _WIDEST_LISTED = 2000

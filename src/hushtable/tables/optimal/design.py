@@ -17,8 +17,8 @@ from hushtable.privacy.calibration import Sensitivity, calibrate
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
 from hushtable.tables.accuracy import Accuracy, Reading, gains, loadings
-from hushtable.tables.covers import covers
-from hushtable.tables.masks import summed_to
+from hushtable.tables.facts.masks import summed_to
+from hushtable.tables.optimal.covers import covers
 from hushtable.tables.workload import Columns, Workload
 
 _ROUNDS = 30

@@ -8,8 +8,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from hushtable.arrays import Integers
-from hushtable.curator.design import ONE, Design
 from hushtable.curator.mechanisms.question import Exact
+from hushtable.curator.regression.design import ONE, Design
 from hushtable.curator.tally import FITS, Fit, Grid, Level, Tally
 
 

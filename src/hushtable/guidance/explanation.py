@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from hushtable.guidance.risk import Risk
 from hushtable.privacy.attacker import at_most, best_success
-from hushtable.privacy.risk import Risk
 
 _PRIORS = (0.001, 0.01, 0.1, 0.5)
 _SHOWN_FALSE_ALARMS = (0.001, 0.01, 0.05, 0.25)

@@ -1,0 +1,1 @@
+"""The calculators of `ht.privacy`. No release is calibrated or charged by them."""
