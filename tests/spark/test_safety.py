@@ -110,7 +110,7 @@ def test_missing_software_is_named(monkeypatch, tmp_path):
     monkeypatch.setattr(sessions.SparkSession, "_instantiatedSession", None)
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
     with pytest.raises(DataError, match="Java 17"):
-        sessions.running_session(tmp_path, ExitStack())
+        sessions.running_session(ExitStack())
     monkeypatch.setattr(engines, "find_spec", lambda name: None)
     with pytest.raises(DataError, match="pip install pyspark"):
         engines.start_engine(on_engine(tmp_path, "spark"), spec_of(X))

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from hushtable.errors import LedgerError
 from hushtable.ledger.rows import SCHEMA, Damaged, Rows
+from hushtable.scratch import Scratch
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"hush")
@@ -44,15 +44,13 @@ class Database:
         with self._plain_faults():
             if self.path is None or self.path.exists():
                 return
-            handle, draft = tempfile.mkstemp(dir=self.path.parent, prefix=".ledger-")  # mode 0600
-            os.close(handle)
-            try:
+            with Scratch(self.path.parent, ".ledger-unfinished-") as workshop:
+                draft = workshop / "ledger"
+                draft.touch(0o600)
                 with closing(sqlite3.connect(draft)) as connection:
                     connection.executescript(f"BEGIN; {_HEADER} {SCHEMA} COMMIT;")
                 with suppress(FileExistsError):  # unlike a rename, a link never replaces a racer's ledger
                     os.link(draft, self.path)
-            finally:
-                Path(draft).unlink()
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Rows]:

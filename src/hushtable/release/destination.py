@@ -1,29 +1,24 @@
 """Put a folder in place whole or not at all, and never over anything that is not a release.
 
-Each writer builds in a hidden workshop of its own beside the destination, and renames the result into
-place. It holds a lock on the workshop, which the system drops if the writer is killed: that is how the
-next writer tells leftovers from work in progress.
+Each writer builds in a hidden workshop of its own beside the destination, and renames the result into place.
 """
 
 import errno
 import fnmatch
-import glob
 import itertools
 import os
 import shutil
-import sqlite3
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hushtable.errors import OutputError
 from hushtable.release.manifest import MANIFEST, read_manifest
+from hushtable.scratch import Scratch
 
 _DESKTOP_LITTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".directory", "~$*.xlsx", ".~lock.*#")
 _SWAP_ATTEMPTS = 50
-_SECONDS_TO_TAKE_A_LOCK = 60
 
 
 def check_destination(out: Path) -> None:
@@ -43,15 +38,8 @@ def replacing(out: Path) -> Iterator[Path]:
     with _explained(out):
         folder = _real(out)
         folder.parent.mkdir(parents=True, exist_ok=True)
-        prefix = f".{folder.name[:50]}.unfinished-"
-        for leftover in folder.parent.glob(f"{glob.escape(prefix)}*"):
-            if _abandoned(leftover):
-                shutil.rmtree(leftover, ignore_errors=True)
-        with (
-            tempfile.TemporaryDirectory("", prefix, folder.parent, ignore_cleanup_errors=True) as workshop,
-            _locked(Path(workshop)),
-        ):
-            fresh = Path(workshop, "new")
+        with Scratch(folder.parent, f".{folder.name[:50]}.unfinished-") as workshop:
+            fresh = workshop / "new"
             fresh.mkdir()
             yield fresh
             _swap(fresh, folder, out)
@@ -65,10 +53,10 @@ def _real(out: Path) -> Path:
 def _explained(out: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.OperationalError) as error:
-        cause = getattr(error, "strerror", None) or error
+    except OSError as error:
         raise OutputError(
-            f"{out}: the release cannot be written here ({cause}). Mend that, or choose another folder."
+            f"{out}: the release cannot be written here ({error.strerror}). "
+            "Mend that, or choose another folder."
         ) from None
 
 
@@ -140,22 +128,3 @@ def _swap(fresh: Path, folder: Path, out: Path) -> None:
                 raise
         else:
             return
-
-
-@contextmanager
-def _locked(workshop: Path) -> Iterator[None]:
-    """SQLite's is the one file lock in the standard library that works on every system."""
-    with closing(sqlite3.connect(workshop / "lock", timeout=0, isolation_level=None)) as lock:
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
-        yield
-
-
-def _abandoned(workshop: Path) -> bool:
-    try:
-        if {path.name for path in workshop.iterdir()} <= {"lock"}:  # its owner may be about to lock it
-            return time.time() - workshop.stat().st_mtime > _SECONDS_TO_TAKE_A_LOCK
-        with _locked(workshop):
-            return True
-    except (OSError, sqlite3.Error):
-        return False

@@ -28,7 +28,7 @@ class SparkEngine:
         with ExitStack() as kept:
             self._local = DuckEngine()
             kept.callback(self._local.close)
-            self._session = isolated(session or running_session(self.new_scratch_file(), kept))
+            self._session = isolated(session or running_session(kept))
             self._kept = kept.pop_all()
         self._local_frames: set[str] = set()
         self._views: dict[str, exp.Select] = {}

@@ -16,6 +16,7 @@ from pyspark.errors import PySparkException
 from pyspark.logger import PySparkLogger
 from pyspark.sql import SparkSession
 
+from hushtable import scratch
 from hushtable.curator.engine import Unreadable
 from hushtable.errors import DataError
 
@@ -41,7 +42,7 @@ _INHERITED = ("spark.sql.shuffle.partitions", "spark.sql.files.maxPartitionBytes
 _LOGS_THAT_QUOTE = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
 
 
-def running_session(scratch: Path, kept: ExitStack) -> SparkSession:
+def running_session(kept: ExitStack) -> SparkSession:
     """The caller's session, or else one that lasts until `kept` is closed, on MASTER or this machine."""
     if session := SparkSession.getActiveSession() or SparkSession._instantiatedSession:
         return session
@@ -52,7 +53,7 @@ def running_session(scratch: Path, kept: ExitStack) -> SparkSession:
         )
     settings = {
         "spark.app.name": "hushtable",
-        "spark.local.dir": str(scratch),
+        "spark.local.dir": str(kept.enter_context(scratch.temporary())),
         "spark.log.level": "OFF",
         "spark.eventLog.enabled": "false",
         "spark.ui.enabled": "false",
