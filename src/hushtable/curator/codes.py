@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from hushtable.delimited import folded
 from hushtable.plan.columns import MISSING, OTHER, Column, Value, shown
-from hushtable.rowsql.cells import Cell, finite, whole
+from hushtable.rowsql.cells import GARBLED, Cell, finite, whole
 from hushtable.rowsql.comparing import spelt_number
 from hushtable.rowsql.trees import Part, Sql, Steps, any_of, case, first_of, node, position_in, sql
 
@@ -75,7 +75,7 @@ class Coder:
             r"LENGTH(:x) > :most OR regexp_matches(:x, '[\x00-\x1f]') OR :x IN (:reserved)",
             x=lowered,
             most=_LONGEST_KEY,
-            reserved=[MISSING, OTHER],
+            reserved=[MISSING, OTHER, GARBLED],
         )
         absent = "" if self._column.missing is None else MISSING
         return self._steps.named(

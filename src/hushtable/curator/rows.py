@@ -89,11 +89,11 @@ class RowReader:
         return self.steps.named(first_of(self._condition(condition), False))
 
     def person(self) -> Sql:
-        """NULL where it is not known. Case counts: were two merged, one would move the other's weights."""
+        """NULL where it is not known."""
         cell, column = self.person_cell(), self.spec.columns.get(self.spec.privacy.person or "")
         unknown = [is_absent(cell, column.missing, self.steps)] if column and column.missing else []
         unknown += [self.is_blurred(cell)] * (cell.kind == "number")
-        identity = cell.sql if cell.kind == "integer" else cell.trimmed()
+        identity = cell.sql if cell.kind == "integer" else cell.identity()
         return self.steps.named(case([(test, None) for test in unknown], identity))
 
     def person_cell(self) -> Cell:

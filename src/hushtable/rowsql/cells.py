@@ -13,6 +13,9 @@ from hushtable.rowsql.trees import Sql, Steps, case, first_of, node, sql
 
 Kind = Literal["text", "integer", "number", "date", "boolean"]
 
+GARBLED = "\N{REPLACEMENT CHARACTER}"
+"""Stands for a stored cell that cannot be spelt. It is not empty, and is no number, date or person."""
+
 _SPACES = "".join(letter for letter in map(chr, range(0x3001)) if letter.isspace())
 _WHOLE_BELOW = 2.0**63
 _UNAMBIGUOUS_DATES = ("%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%Y.%m.%d")
@@ -72,6 +75,12 @@ class Cell:
             return self.text()
         return sql("NULLIF(TRIM(:x, :spaces), '')", x=self.sql, spaces=_SPACES)
 
+    def identity(self) -> Sql:
+        """Whom the cell names, or NULL. Case counts: were two merged, one would move the other's weights."""
+        if self.kind != "text":
+            return self.text()
+        return sql("NULLIF(:x, :garbled)", x=self.trimmed(), garbled=GARBLED)
+
     def folded(self) -> Sql:
         return sql("LOWER(:x)", x=self.text())
 
@@ -119,10 +128,9 @@ def spelt(value: object, decimal: str | None) -> str:
     try:
         if isinstance(value, datetime) and value.tzinfo:
             value = value.astimezone(UTC)
-        text = str(value).lower() if isinstance(value, bool) else str(value)
+        return (str(value).lower() if isinstance(value, bool) else str(value)).encode().decode()
     except Exception:  # whatever an object does, one cell must not cause an error
-        return "?"
-    return text.encode(errors="replace").decode()
+        return GARBLED
 
 
 def finite(number: Sql) -> Sql:

@@ -48,7 +48,7 @@ def read_edges(data: object, spec: Spec, engine: Engine, work: Callable[[exp.Sel
         except Unreadable:
             raise DataError(f"{data} is not an edge list. Give a link on each line.") from None
     return table.read(
-        lambda source: work(_ends(source.rows, *(Cell(*cell).trimmed() for cell in source.cells.values())))
+        lambda source: work(_ends(source.rows, *(Cell(*cell).identity() for cell in source.cells.values())))
     )
 
 

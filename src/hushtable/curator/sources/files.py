@@ -3,15 +3,18 @@
 import glob
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
 from sqlglot import exp
 
 from hushtable.curator.engine import Engine, Unreadable
+from hushtable.curator.sources.mending import save_mended
 from hushtable.curator.sources.source import Source, combined, table_function, typed_source
 from hushtable.curator.sources.text_files import TextFile, layout, text_source
 from hushtable.curator.sources.workbooks import save_sheet
+from hushtable.delimited import places
 from hushtable.errors import DataError
 from hushtable.plan.spec import Spec
 from hushtable.rowsql.trees import node
@@ -56,6 +59,7 @@ class Files:
             # DuckDB's message would quote a cell. Tidying finds the broken line, or mends mixed line ends.
             self._text = [self._tidied(file) for file in self._as_saved]
         try:
+            self._parquet = [self._mended(path) for path in self._parquet]
             return work(self._source())
         except Unreadable:
             raise DataError(
@@ -75,6 +79,22 @@ class Files:
 
     def _tidied(self, file: TextFile) -> TextFile:
         return file.tidied(self._engine.new_scratch_file())
+
+    def _mended(self, path: Path) -> Path:
+        if not find_spec("pyarrow"):
+            raise DataError(
+                f"{self._described} is damaged, or holds stored text or times that are not valid. To read "
+                "past such cells, run: pip install pyarrow"
+            )
+        types = parquet_types(path, self._engine)
+        used = [list(types)[place] for place in places(list(types), self._wanted, str(path)).values()]
+        # Folders such as year=2025 are columns.
+        folder = self._engine.new_scratch_file().joinpath(
+            *(each for each in path.parent.parts if "=" in each)
+        )
+        folder.mkdir(parents=True)
+        save_mended(path, {name: types[name] for name in used}, folder / path.name)
+        return folder / path.name
 
     def _current_state(self) -> list[tuple[int, int] | None]:
         stats = (path.stat() if path.exists() else None for path in self._paths)

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from hushtable.curator.engine import Engine, Unreadable
 from hushtable.curator.libraries import library_of
+from hushtable.curator.sources.mending import COARSE_UNITS, in_microseconds, mended, mended_table
 from hushtable.curator.sources.source import Source, combined, typed_source
 from hushtable.delimited import places
 from hushtable.errors import DataError
@@ -67,13 +68,13 @@ def _narrowed(frame: Any, wanted: list[str], decimal: str | None) -> tuple[list[
             import polars as pl
 
             try:
-                return list(own), frame.lazy().select(
-                    **{name: pl.nth(place) for name, place in own.items()}
-                ).collect()
+                table = frame.lazy().select(**{name: pl.nth(place) for name, place in own.items()}).collect()
             except pl.exceptions.PolarsError:
                 raise Unreadable from None
+            has_times = any(kind.is_temporal() for kind in table.dtypes)  # its text is always valid
+            return list(own), mended_table(table.to_arrow()) if has_times else table
         case "pyarrow":
-            return list(own), frame.select(found).rename_columns(list(own))
+            return list(own), mended_table(frame.select(found).rename_columns(list(own)))
         case "pyspark":
             numbered = frame.toDF(*(f"c{place}" for place in range(len(header))))
             return list(own), numbered.selectExpr(*(f"c{place} AS {name}" for name, place in own.items()))
@@ -100,11 +101,21 @@ def _as_stored(column: Any, decimal: str | None) -> Any:
 
     if isinstance(column.dtype, pd.CategoricalDtype):
         categories = _as_stored(column.cat.categories.to_series(), decimal)
+        if categories.dtype.kind in "mM":
+            return categories.take(column.cat.codes.to_numpy(), allow_fill=True)
         if not pd.api.types.is_string_dtype(categories.dtype):
             return column.array
         codes, texts = pd.factorize(categories)
         return pd.Categorical.from_codes(np.append(codes, -1)[column.cat.codes], texts)
-    if column.dtype.kind != "O" or getattr(column.dtype, "storage", "") == "pyarrow":
+    if getattr(column.dtype, "storage", "") == "pyarrow":
+        sound = mended(stored := column.array.__arrow_array__())
+        return column.array if sound is stored else pd.arrays.ArrowExtensionArray(sound)
+    if column.dtype.kind in "mM" and column.array.unit in COARSE_UNITS:
+        ticks = column.array.view("i8")
+        finer = np.where(column.isna(), ticks, in_microseconds(ticks, column.array.unit))
+        times = pd.array(finer.view(f"{column.dtype.kind}8[us]"))
+        return times.tz_localize("UTC") if getattr(column.dtype, "tz", None) else times
+    if column.dtype.kind != "O":
         return column.array
     blanks = {id(None), id(pd.NA), id(pd.NaT)}
     texts = [

@@ -1,5 +1,6 @@
 """The columns that a plan needs, from one or more pieces of data."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from hushtable.rowsql.trees import Sql, sql
 Cells = Mapping[str, tuple[Sql, Kind]]
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
+_NESTED = re.compile(r"^(STRUCT|TUPLE|MAP|UNION|VARIANT)|\]$")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,11 @@ def typed_source(rows: exp.Select, types: Mapping[str, str], wanted: Sequence[st
     """From a relation whose columns have declared types."""
     names = list(types)
     found = {name: names[place] for name, place in places(names, wanted, described).items()}
+    if any(_NESTED.search(types[each]) for each in found.values()):
+        raise DataError(
+            f"{described} holds lists or records in a column that is used. Give each cell one value: text, a "
+            "number or a date."
+        )
     return Source(
         rows=rows,
         cells={name: _typed(exp.column(each, quoted=True), types[each]) for name, each in found.items()},

@@ -1,11 +1,13 @@
 """A sheet of a workbook, saved as CSV so that its cells are read by the same rules as any others."""
 
 import csv
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from hushtable.delimited import folded
 from hushtable.errors import DataError, suggestion
-from hushtable.rowsql.cells import spelt
+from hushtable.rowsql.cells import GARBLED, spelt
 
 
 def save_sheet(path: Path, sheet: str | None, decimal: str | None, copy: Path) -> None:
@@ -19,16 +21,29 @@ def save_sheet(path: Path, sheet: str | None, decimal: str | None, copy: Path) -
             cells = workbook.get_sheet_by_name(
                 _chosen(workbook.sheet_names, sheet, path), load_merged_cells=False
             )
-            rows = cells.iter_rows() if cells.height else ()
+            rows = _rows(cells) if cells.height else ()
             csv.writer(out).writerows(
                 [spelt(cell, decimal) for cell in row] for row in rows if any(cell != "" for cell in row)
             )
     except (DataError, KeyboardInterrupt):
         raise
-    except BaseException:  # the reader panics, which is no Exception, on a date far out of range
+    except BaseException:  # the reader can panic, which is no Exception
         raise DataError(
             f"{path} cannot be read as a workbook. Save it with no password, or as CSV."
         ) from None
+
+
+def _rows(sheet: Any) -> Iterator[Sequence[object]]:
+    """The reader fails on a row with a date or duration of millions of years, and goes on with the next."""
+    rows = sheet.iter_rows()
+    for _ in range(sheet.end[0] + 1):
+        try:
+            row = next(rows, [])
+        except KeyboardInterrupt:
+            raise
+        except BaseException:
+            row = [GARBLED] * sheet.width
+        yield row
 
 
 def _chosen(names: list[str], sheet: str | None, path: Path) -> str:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from pyspark.sql import DataFrame, SparkSession, types
+from pyspark.sql import Column, DataFrame, SparkSession, types
 from pyspark.sql import functions as f
 
 from hushtable.errors import DataError
+from hushtable.rowsql.cells import GARBLED
 
 _SPARK_TYPES = {
     "BOOLEAN": "boolean",
@@ -41,7 +42,7 @@ def with_plain_types(frame: DataFrame) -> DataFrame:
             case types.TimestampType():
                 value = f.concat(value.cast("string"), f.lit("+00"))
             case types.StringType() | types.CharType() | types.VarcharType():
-                value = f.make_valid_utf8(f.collate(value.cast("string"), "UTF8_BINARY"))
+                value = _valid(f.collate(value.cast("string"), "UTF8_BINARY"))
             case types.TimestampNTZType() | types.NullType():
                 value = value.cast("string")
             case types.NumericType() | types.BooleanType() | types.DateType():
@@ -68,4 +69,10 @@ def parquet_schema(columns: Mapping[str, str], paths: Sequence[str]) -> str | No
 
 def read_parquet(session: SparkSession, paths: Sequence[str], schema: str) -> DataFrame:
     reader = session.read.schema(schema) if schema else session.read
-    return reader.parquet(*(f"file:{path}" for path in paths))
+    rows = reader.parquet(*(f"file:{path}" for path in paths))
+    texts = [name for name, kind in rows.dtypes if kind == "string"] if schema else []
+    return rows.withColumns({name: _valid(f.col(f"`{name}`")) for name in texts})
+
+
+def _valid(text: Column) -> Column:
+    return f.when(~f.is_valid_utf8(text), GARBLED).otherwise(text)
