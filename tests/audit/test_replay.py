@@ -73,7 +73,7 @@ def test_a_side_output(monkeypatch):
 
 
 def test_a_key_that_is_published_without_a_threshold(monkeypatch):
-    monkeypatch.setattr(keys.WeightedKeys, "_least", lambda *_: -(2**62))
+    monkeypatch.setattr(keys.WeightedKeys, "threshold", lambda *_: -(2**62))
     assert faults_of("WeightedKeys, a person")
 
 

@@ -10,13 +10,13 @@ from making import exact, spec_of
 
 from hushtable.api.scaling import scaled_design
 from hushtable.curator.mechanisms.ridge import OutputPerturbation
-from hushtable.curator.mechanisms.sufficient import SufficientStatistics
 from hushtable.curator.regression.design import ONE, Design
 from hushtable.curator.regression.gram import Category, GramTallies, Number
 from hushtable.curator.regression.matrices import exact_gram
 from hushtable.curator.tally import Tally, levels
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
+from hushtable.statistics.regression.weighting import weighted_sums
 
 COSTS = [Cost(epsilon=Fraction(1)), Cost(rho=Fraction(1, 40))]
 COLUMNS = """
@@ -78,7 +78,7 @@ def test_adding_a_unit_to_a_scan(person):
     for added in [*(rows_of(rng, [99] * size) for _ in range(4)), worst]:
         after = scanned(spec, pd.concat([added, base]))
         for norm, cost in enumerate(COSTS):
-            question = SufficientStatistics(SUMS.design, cost)
+            question = weighted_sums(SUMS.design, cost)
             share = used(question.exact(after) - question.exact(before), question.sensitivity(spec.unit))[
                 norm
             ]
@@ -91,7 +91,7 @@ def test_adding_a_unit_to_a_scan(person):
 @pytest.mark.parametrize("cost", COSTS)
 @pytest.mark.parametrize("numbers", [1, 3])
 def test_replacing_a_row_costs_less_than_two_steps_and_is_covered(cost, numbers):
-    question = SufficientStatistics(Design(numbers=numbers, dummies=(2,)), cost)
+    question = weighted_sums(Design(numbers=numbers, dummies=(2,)), cost)
     ends = [-ONE, 0, int(0.7 * ONE), ONE]
     corners = itertools.product(*[ends] * numbers, [(0, 0), (ONE, 0), (0, ONE)], [-ONE, ONE])
     rows = np.array([[ONE, *x, *dummies, y] for *x, dummies, y in corners], object)
@@ -112,7 +112,7 @@ def test_adding_a_row_to_arrays(bound, intercept, columns):
     rows = [*rng.normal(size=(20, columns)) * 3, np.eye(columns)[0] * 9, np.full(columns, 1e308)]
     grams = [exact_gram(row[None], np.array([7.0]), design, scaling) for row in rows]
     for norm, cost in enumerate(COSTS):
-        question = SufficientStatistics(design, cost)
+        question = weighted_sums(design, cost)
         assert 0.97 < max(used(question.exact(g), question.sensitivity(Unit()))[norm] for g in grams) <= 1
 
 
@@ -123,7 +123,7 @@ def test_a_square_from_0_to_50_is_charged_2500():
         [2500, -4000],
         [-4000, 6400],
     ]
-    question = SufficientStatistics(design, COSTS[0])
+    question = weighted_sums(design, COSTS[0])
     assert used(question.exact(gram), question.sensitivity(Unit())) == (1, 1)
 
 

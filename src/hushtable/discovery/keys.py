@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from hushtable.curator.mechanisms.keys import SingleKeys, WeightedKeys, keys_question
+from hushtable.curator.mechanisms.keys import WHOLE, SingleKeys, WeightedKeys
 from hushtable.curator.mechanisms.question import Ask, Exact
 from hushtable.curator.tally import Spellings
 from hushtable.discovery.finder import Finder, with_column
@@ -26,7 +26,7 @@ from hushtable.privacy.costs import Cost
 _MOST_KEYS_OF_A_PERSON = 100
 _KEYS_WHERE_THE_LIMIT_IS_PRIVATE = 4
 _TYPICAL_KEYS = 20
-_FINE = 2**16
+_LONGEST_LADDER = 20_000
 
 
 class KeysFinder(Finder):
@@ -68,12 +68,11 @@ class KeysFinder(Finder):
         return [self._spellings]
 
     def predicted_errors(self, costs: Costs) -> Mapping[str, float]:
-        return dict.fromkeys(self.shares, self._question(costs).threshold(self._unit))
+        return dict.fromkeys(self.shares, self._threshold(costs))
 
     def forecasts(self, costs: Costs, rows: Rows) -> Mapping[str, Forecast]:
-        question, sides = self._question(costs), 2 if self._unit.replaces else 1
-        noise = calibrate(Sensitivity(l1=sides * _FINE, l2_squared=sides * _FINE**2), question.cost)
-        error = margin(noise, 1 / _FINE)
+        noise = calibrate(Sensitivity.each(WHOLE, self._unit.sides), self._question(costs).cost)
+        error = margin(noise, 1 / WHOLE)
         notes = [
             "A value that so many people hold is listed; one with far fewer is not. Other errors here "
             f"suppose that {_TYPICAL_KEYS} values are found."
@@ -81,7 +80,7 @@ class KeysFinder(Finder):
         notes += ["A person with several values counts for less in each."] * (self._spellings.most > 1)
         listed = Forecast(
             description=f"Finding the values of {self._column}",
-            error=math.ceil((question.threshold(self._unit) + error) / self._chance),
+            error=math.ceil((self._threshold(costs) + error) / self._chance),
             scale="people",
             notes=notes,
         )
@@ -108,7 +107,18 @@ class KeysFinder(Finder):
         return replace(release, notes=[*release.notes, note], statistics=[*release.statistics, *counts])
 
     def _question(self, costs: Costs) -> SingleKeys | WeightedKeys:
-        return keys_question(self._spellings, sum((costs[key] for key in self.shares), Cost()), self._unit)
+        cost = sum((costs[key] for key in self.shares), Cost())
+        is_single = self._spellings.most == 1 and cost.is_pure and not self._unit.replaces
+        if is_single and _ladder_length(cost) <= _LONGEST_LADDER:
+            return SingleKeys(self._column, cost)
+        return WeightedKeys(self._spellings, cost)
+
+    def _threshold(self, costs: Costs) -> float:
+        """About how many units a key needs to be kept half the time."""
+        question = self._question(costs)
+        if isinstance(question, SingleKeys):
+            return _ladder_length(question.cost) / 2
+        return question.threshold(self._unit) / WHOLE
 
     def _with_keys(self, spec: Spec, keys: Sequence[str]) -> Spec:
         """`keys` go commonest first, and stay so until the plan's limits on size have been met."""
@@ -146,6 +156,12 @@ class KeysFinder(Finder):
             ],
             true=true,
         )
+
+
+def _ladder_length(cost: Cost) -> float:
+    """About how many steps `keep_chances` has."""
+    growth = min(float(cost.epsilon), 50.0)
+    return 2 * math.log1p(math.expm1(growth) / (2 * float(cost.delta))) / growth
 
 
 def key_order(key: str) -> tuple[bool, bool, Decimal, str]:

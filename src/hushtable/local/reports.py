@@ -16,7 +16,7 @@ from hushtable.local.question import Question, ask
 from hushtable.local.reading import DataFile, files_at, read_list
 from hushtable.local.writing import Columns, write_csv
 from hushtable.noise import SECURE, Randomness, uniform_below
-from hushtable.noise.responses import respond, round_at_random
+from hushtable.noise.responses import respond, unit_floats
 from hushtable.plan.columns import OTHER
 from hushtable.release.csv_text import defused
 
@@ -108,7 +108,7 @@ def report(question: Question, values: Integers, source: Randomness) -> Reports:
     encoding, levels, unreadable = question.encoding, len(question.labels), is_unreadable(question, values)
     if question.bounds:
         low, high = question.bounds
-        values = round_at_random((np.clip(values, low, high) - low) / (high - low), source)
+        values = unit_floats(values.size, source) < (np.clip(values, low, high) - low) / (high - low)
     truths = values.astype(np.int64)
     has_other = OTHER in question.labels
     truths[unreadable] = levels - 1 if has_other else uniform_below(levels, int(unreadable.sum()), source)

@@ -1,9 +1,8 @@
-"""Randomized response that names one place or a subset of places, and the coins that go before it."""
+"""Randomized response that names one place or a subset of places."""
 
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hushtable.arrays import Floats, Integers
 from hushtable.noise.coins import bernoulli, uniform_below
@@ -44,8 +43,3 @@ def respond(
 def unit_floats(count: int, source: Randomness) -> Floats:
     """Nearly uniform in (0, 1). Only for choices made before the noise, on which no guarantee rests."""
     return np.asarray((source.words(_FLOAT_BITS, count) + 0.5) * 2.0**-_FLOAT_BITS)
-
-
-def round_at_random(fractions: Floats, source: Randomness) -> NDArray[np.bool_]:
-    """True with the chance that each fraction gives."""
-    return unit_floats(fractions.size, source) < fractions

@@ -19,6 +19,11 @@ class Sensitivity:
         if self.l1 <= 0 or self.l2_squared <= 0:
             raise ValueError("A sensitivity must be positive: zero would switch the noise off.")
 
+    @classmethod
+    def each(cls, moves: int, entries: int = 1) -> "Sensitivity":
+        """Where at most so many `entries` change, each by at most `moves`."""
+        return cls(l1=entries * moves, l2_squared=entries * moves**2)
+
 
 @dataclass(frozen=True)
 class Noise:

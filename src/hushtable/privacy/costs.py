@@ -83,3 +83,7 @@ def root_below(square: Fraction) -> Fraction:
     """A rational at most the square root, and within a relative 2^-47 of it."""
     shift = max(0, _ROOT_BITS - (square.numerator.bit_length() - square.denominator.bit_length()) // 2)
     return Fraction(math.isqrt(math.floor(square * 4**shift)), 2**shift)
+
+
+def root_above(square: Fraction | int) -> Fraction:
+    return 1 / root_below(1 / Fraction(square))

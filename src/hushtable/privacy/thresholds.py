@@ -20,12 +20,6 @@ def exp_below(epsilon: Fraction) -> Fraction:
     return Fraction(context.exp(context.divide(exponent.numerator, exponent.denominator)).next_minus(context))
 
 
-def ladder_length(epsilon: Fraction, delta: Fraction) -> float:
-    """About how many steps `keep_chances` has."""
-    growth = min(float(epsilon), 50.0)
-    return 2 * math.log1p(math.expm1(growth) / (2 * float(delta))) / growth
-
-
 @lru_cache(maxsize=16)
 def keep_chances(epsilon: Fraction, delta: Fraction) -> tuple[int, ...]:
     """For n = 0, 1, ... units, the greatest chance of keeping their key that (epsilon, delta)-DP allows.

@@ -32,3 +32,8 @@ class Unit:
     @property
     def replaces(self) -> bool:
         return self.neighbours == "replace"
+
+    @property
+    def sides(self) -> int:
+        """How many units are in one neighbour and not the other. A replacement removes one and adds one."""
+        return 2 if self.replaces else 1

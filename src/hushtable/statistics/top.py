@@ -16,7 +16,6 @@ from hushtable.errors import PlanError
 from hushtable.measurement import Measurement
 from hushtable.part import Costs, Forecast, Part, Rows
 from hushtable.plan.columns import FoundColumn
-from hushtable.privacy.thresholds import stability_threshold
 from hushtable.privacy.winners import METHODS, method_named
 from hushtable.sampling_error import NOISE_ALONE
 from hushtable.statistics.subject import Subject
@@ -81,14 +80,11 @@ class TopPart(Part):
         return {self.name: float(self._question(as_asked, costs).scale(unit) / unit.row_weight)}
 
     def forecasts(self, costs: Costs, rows: Rows) -> Mapping[str, Forecast]:
-        subject, unit, cost = self._subject, self._subject.spec.unit, costs[self.name]
+        subject, unit = self._subject, self._subject.spec.unit
         question = self._question(replace(self._contest, k=self._k), costs)
         lead = _LEADS[self._method] * float(question.scale(unit))
         if isinstance(question, StableWinners):
-            touched = min(math.prod(subject.shape), unit.weight * (2 if unit.replaces else 1))
-            lead += self._contest.moves(unit) + stability_threshold(
-                question.scale(unit), cost.delta / touched
-            )
+            lead += question.threshold(unit, math.prod(subject.shape))
         return subject.qualified(
             Forecast(
                 description=self._title(),

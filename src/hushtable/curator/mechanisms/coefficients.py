@@ -39,8 +39,7 @@ class Coefficients:
 
     @staticmethod
     def sensitivity(number: int, unit: Unit) -> Sensitivity:
-        weight = unit.weight * (2 if unit.replaces else 1)
-        return Sensitivity(l1=number * weight, l2_squared=number * weight**2)
+        return Sensitivity.each(unit.weight * unit.sides, number)
 
     def answer(self, exact: Exact, meter: Meter) -> Measurement:
         table = exact.counts(self.columns)

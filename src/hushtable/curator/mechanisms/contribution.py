@@ -24,6 +24,6 @@ def spread(tally: Tally, unit: Unit, most: int = 1) -> Sensitivity:
     A unit's rows may all fall in one cell, so L2 = L1. With `per_person` they fall in different groups, and
     none weighs more than a whole row. A replacement takes one such vector away and adds another.
     """
-    weight, sides = unit_weight(tally, unit), 2 if unit.replaces else 1
+    weight, sides = unit_weight(tally, unit), unit.sides
     heaviest_cell = weight if tally.per_person is None else unit.row_weight
     return Sensitivity(l1=sides * weight * most, l2_squared=sides * weight * heaviest_cell * most**2)

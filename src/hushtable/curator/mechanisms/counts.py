@@ -35,8 +35,7 @@ class Counts:
 
     @staticmethod
     def sensitivity(unit: Unit, *, is_fixed: bool = False) -> Sensitivity:
-        cells = 2 if unit.replaces and not is_fixed else 1
-        return Sensitivity(l1=cells * unit.weight, l2_squared=cells * unit.weight**2)
+        return Sensitivity.each(unit.weight, 1 if is_fixed else unit.sides)
 
     def answer(self, exact: Exact, meter: Meter) -> Measurement:
         require_fixed(self.fixed, exact.unit)

@@ -74,7 +74,7 @@ class GraphCount:
             return None
         moves = max(moves, 1)
         if self.kind != "degrees":
-            return Sensitivity(l1=moves, l2_squared=moves**2)
+            return Sensitivity.each(moves)
         # The nodes that enter bins are one non-negative vector, and those that leave them another.
         entering = self.limits.moved(np.ones_like, np.ones_like) or 1
         leaving = self.limits.moved(np.zeros_like, self._may_leave_a_bin) or 0

@@ -16,18 +16,11 @@ from hushtable.measurement import Measurement
 from hushtable.noise import Randomness, uniform_below
 from hushtable.privacy.calibration import Sensitivity, calibrate
 from hushtable.privacy.costs import Cost
-from hushtable.privacy.thresholds import CERTAIN, exceeded_rarely, keep_chances, ladder_length
+from hushtable.privacy.thresholds import CERTAIN, exceeded_rarely, keep_chances
 from hushtable.privacy.unit import Unit
 
-_WHOLE = 2**16
-_LONGEST_LADDER = 20_000
-
-
-def keys_question(spellings: Spellings, cost: Cost, unit: Unit) -> "SingleKeys | WeightedKeys":
-    is_single = spellings.most == 1 and cost.is_pure and not unit.replaces
-    if is_single and ladder_length(cost.epsilon, cost.delta) <= _LONGEST_LADDER:
-        return SingleKeys(spellings.column, cost)
-    return WeightedKeys(spellings, cost)
+WHOLE = 2**16
+"""The weight of a unit that holds one key."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +38,6 @@ class SingleKeys:
     @property
     def spellings(self) -> Spellings:
         return Spellings(column=self.column, most=1)
-
-    def threshold(self, unit: Unit) -> float:
-        """About how many units a key needs to be kept half the time."""
-        return ladder_length(self.cost.epsilon, self.cost.delta) / 2
 
     def answer(self, exact: Exact, meter: Meter) -> Measurement:
         holders, chances = exact.holders(self.spellings), keep_chances(self.cost.epsilon, self.cost.delta)
@@ -84,33 +73,24 @@ class WeightedKeys:
     spellings: Spellings
     cost: Cost
 
-    def threshold(self, unit: Unit) -> float:
-        return self._least(unit) / _WHOLE
-
     def answer(self, exact: Exact, meter: Meter) -> Measurement:
         holders = exact.holders(self.spellings)
         noisy, noise = meter.perturb(
             _weights(holders, self._shares()), self._sensitivity(exact.unit), self.cost, holders.names
         )
-        kept = _kept(self.spellings.column, holders.names, noisy, self._least(exact.unit), self.cost, {})
-        return replace(kept, noise=noise, step=Fraction(1, _WHOLE))
+        kept = _kept(self.spellings.column, holders.names, noisy, self.threshold(exact.unit), self.cost, {})
+        return replace(kept, noise=noise, step=Fraction(1, WHOLE))
 
     def _shares(self) -> list[int]:
         among = range(1, self.spellings.most + 1)
-        return [0, *(_WHOLE // k if self.cost.is_pure else math.isqrt(_WHOLE**2 // k) for k in among)]
+        return [0, *(WHOLE // k if self.cost.is_pure else math.isqrt(WHOLE**2 // k) for k in among)]
 
     def _sensitivity(self, unit: Unit) -> Sensitivity:
-        sides = 2 if unit.replaces else 1
-        return Sensitivity(
-            l1=sides * _WHOLE * (1 if self.cost.is_pure else self.spellings.most),
-            l2_squared=sides * _WHOLE**2,
-        )
+        l1 = WHOLE * (1 if self.cost.is_pure else self.spellings.most)
+        return Sensitivity(l1=unit.sides * l1, l2_squared=unit.sides * WHOLE**2)
 
-    def _least(self, unit: Unit) -> int:
-        noise, delta = (
-            calibrate(self._sensitivity(unit), self.cost),
-            self.cost.delta / (2 if unit.replaces else 1),
-        )
+    def threshold(self, unit: Unit) -> int:
+        noise, delta = calibrate(self._sensitivity(unit), self.cost), self.cost.delta / unit.sides
         return max(share + exceeded_rarely(noise, delta / k) for k, share in enumerate(self._shares()) if k)
 
 

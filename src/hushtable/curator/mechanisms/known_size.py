@@ -70,7 +70,7 @@ class NoisyMean:
     cost: Cost
 
     def sensitivity(self) -> Sensitivity:
-        return Sensitivity(l1=2 * self.groups.grid.steps, l2_squared=(2 * self.groups.grid.steps) ** 2)
+        return Sensitivity.each(2 * self.groups.grid.steps)
 
     def answer(self, exact: Exact, meter: Meter) -> Measurement:
         values, noise = meter.perturb(self.groups.exact(exact), self.sensitivity(), self.cost)

@@ -85,8 +85,7 @@ class LargestMisses:
 
     @staticmethod
     def sensitivity(bands: int, unit: Unit) -> Sensitivity:
-        each = Counts.sensitivity(unit).l1
-        return Sensitivity(l1=bands * each, l2_squared=bands * each**2)
+        return Sensitivity.each(Counts.sensitivity(unit).l1, bands)
 
     def answer(self, exact: Exact, meter: Meter) -> Measurement:
         row = exact.unit.row_weight

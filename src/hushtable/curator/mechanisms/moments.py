@@ -71,7 +71,7 @@ class GroupSums:
             return between
         span = (high - low) * unit.weight
         if not self.rows.by:
-            return Sensitivity(l1=span, l2_squared=span**2)
+            return Sensitivity.each(span)
         return replace(between, l2_squared=max(between.l2_squared, span**2))
 
     def step(self, unit: Unit) -> Fraction:

@@ -14,12 +14,12 @@ from flint import arb
 
 from hushtable.arrays import Integers
 from hushtable.curator.meter import Basis, Meter
-from hushtable.curator.regression.design import ONE, Design, root_above
+from hushtable.curator.regression.design import ONE, Design
 from hushtable.curator.regression.ridge_loss import STEPS, RidgeLoss
 from hushtable.measurement import Measurement
 from hushtable.noise import Randomness
 from hushtable.privacy.calibration import Sensitivity
-from hushtable.privacy.costs import Cost
+from hushtable.privacy.costs import Cost, root_above
 from hushtable.privacy.unit import Unit
 
 _STEPS_IN_A_MOVE = 2**24
@@ -54,7 +54,7 @@ class RidgeMechanism:
     ) -> Measurement:
         # A row adds zz', whose Frobenius norm is |z|^2. Two such matrices are never at an obtuse angle.
         row = (self.design.l2_squared + 2) * ONE**2
-        basis = Basis(gram, (2 if unit.replaces else 1) * (unit.weight * row) ** 2, "l2_squared")
+        basis = Basis(gram, unit.sides * (unit.weight * row) ** 2, "l2_squared")
         values = meter.draw(
             self.cost, lambda source: self._for_groups(gram, unit, lambda loss: draw(loss, source)), basis
         )
@@ -80,8 +80,7 @@ class OutputPerturbation(RidgeMechanism):
     """
 
     def step(self, unit: Unit) -> Fraction:
-        rows = unit.max_rows * (2 if unit.replaces else 1)
-        return rows * self._gradient / (2 * self.ridge) / _STEPS_IN_A_MOVE
+        return unit.max_rows * unit.sides * self._gradient / (2 * self.ridge) / _STEPS_IN_A_MOVE
 
     def sensitivity(self, groups: int) -> Sensitivity:
         terms = self.design.terms
@@ -137,7 +136,7 @@ class ObjectivePerturbation(RidgeMechanism):
         return self._drawn(gram, unit, meter, lambda loss, source: loss.perturbed_minimiser(variance, source))
 
     def _epsilon(self, unit: Unit) -> Fraction:
-        return self.cost.pure_epsilon / (2 if unit.replaces else 1)
+        return self.cost.pure_epsilon / unit.sides
 
 
 class PosteriorSampling(RidgeMechanism):
@@ -151,8 +150,7 @@ class PosteriorSampling(RidgeMechanism):
     """
 
     def gamma(self, unit: Unit) -> Fraction:
-        rows = unit.max_rows * (2 if unit.replaces else 1)
-        return min(self.cost.pure_epsilon / (rows * self._residual**2), _SHARPEST)
+        return min(self.cost.pure_epsilon / (unit.max_rows * unit.sides * self._residual**2), _SHARPEST)
 
     def release(self, gram: Integers, unit: Unit, meter: Meter) -> Measurement:
         gamma = self.gamma(unit)

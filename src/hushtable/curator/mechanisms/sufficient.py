@@ -16,11 +16,8 @@ from hushtable.privacy.calibration import Sensitivity
 from hushtable.privacy.costs import ZERO, Cost
 from hushtable.privacy.unit import Unit
 
-# A square weighs this much of a product of two columns. It must not pass 1 / sqrt(2): see `_reach`.
-_SQUARE = Fraction(7, 10)
-_WEIGHT_STEPS = 100
-# The weights are best for slopes and offsets of about these squared sizes. No guarantee depends on them.
-_SLOPES, _OFFSET = 0.4, 0.25
+# A square weighs this much of a product of two columns. It must not pass 1 / sqrt(2): see `reach`.
+SQUARE = Fraction(7, 10)
 
 Each = TypeVar("Each")
 
@@ -40,44 +37,20 @@ class SufficientStatistics:
     """The distinct entries of each group's Gram matrix, each times a public weight, with noise.
 
     Left out are y'y, the entries that dummies repeat or fix at zero, and without an intercept the first row.
-    Where `stretches_squares`, 2x^2 - 1 stands for x^2: it has the same bound, and twice the signal.
+    Squares may be stretched: see `Design.stretches_squares`.
     Neighbours: one unit added or removed, or replaced.
-    Sensitivity: a row adds a vector f, whose norms are at most the weighted sums of `_reach`. A unit adds at
+    Sensitivity: a row adds a vector f, whose norms are at most the weighted sums of `reach`. A unit adds at
     most its weight times that. A replacement has |f - f'|^2 = |f|^2 + |f'|^2 - 2 f.f'; see `_least_overlap`.
     Cost: `cost`. Source: see `calibrate`.
     """
 
     design: Design
     cost: Cost
+    weights: Kinds[int]
 
-    @property
-    def stretches_squares(self) -> bool:
-        return self.design.intercept and not self.design.in_ball
-
-    @cached_property
-    def importance(self) -> Kinds[float]:
-        """How much unit noise in each kind of sum adds to the squared error of X'y - X'X theta, centred."""
-        design, columns = self.design, max(self.design.columns, 1)
-        squares = design.numbers / columns / (4 if self.stretches_squares else 1) / _SQUARE**2
-        centring = (1 + design.l2_squared * _OFFSET) * design.intercept
-        return Kinds(
-            one=centring * _OFFSET,
-            y=centring,
-            x=centring * _SLOPES + columns * _OFFSET * design.intercept,
-            xy=columns,
-            xx=_SLOPES * (columns - 1 + squares),
-        )
-
-    @cached_property
-    def weights(self) -> Kinds[int]:
-        """Those that give the least error for the sensitivity, by Lagrange's method."""
-        norm = 1 if self.cost.is_pure else 2
-        ideal = [
-            (importance / reach) ** (1 / (2 + norm)) if reach else 0.0
-            for importance, reach in zip(self.importance, self._reach(norm), strict=True)
-        ]
-        steps = (math.ceil(_WEIGHT_STEPS * (each / max(ideal))) for each in ideal)
-        return Kinds(*(_SQUARE.denominator * step for step in steps))
+    def __post_init__(self) -> None:
+        if min(self.weights) < 0 or (self.weights.xx * SQUARE).denominator != 1:
+            raise ValueError("Weights cannot be negative, and that of a square must be whole.")
 
     @cached_property
     def layout(self) -> Integers:
@@ -86,7 +59,7 @@ class SufficientStatistics:
         layout = np.where(owners[:, None] < owners, weights.xx, 0)
         layout[:-1, -1] = weights.xy
         numbers = np.arange(1, 1 + design.numbers)
-        layout[numbers, numbers] = int(weights.xx * _SQUARE)
+        layout[numbers, numbers] = int(weights.xx * SQUARE)
         layout[0] = [weights.one, *[weights.x] * (design.size - 2), weights.y]
         return layout
 
@@ -98,7 +71,7 @@ class SufficientStatistics:
         return Sensitivity(l1=math.ceil(l1 * whole), l2_squared=math.ceil(l2_squared * whole**2))
 
     def exact(self, gram: Integers) -> Integers:
-        if self.stretches_squares:
+        if self.design.stretches_squares:
             gram, numbers = gram.copy(), np.arange(1, 1 + self.design.numbers)
             gram[..., numbers, numbers] = 2 * gram[..., numbers, numbers] - gram[..., 0, :1]
         measured = self.layout > 0
@@ -113,26 +86,12 @@ class SufficientStatistics:
             noise=noise,
             step=Fraction(1, unit.row_weight * ONE**2),
             cost=self.cost,
-            about={"weights": self.layout.tolist(), "stretched squares": self.stretches_squares},
+            about={"weights": self.layout.tolist(), "stretched squares": self.design.stretches_squares},
         )
 
     def _row_bound(self, norm: int) -> Fraction:
-        pairs = zip(self.weights, self._reach(norm), strict=True)
-        return sum((weight**norm * reach for weight, reach in pairs), ZERO)
-
-    def _reach(self, norm: int) -> Kinds[Fraction]:
-        """The most that one row adds to each kind of sum, before weights: in L1, or in L2 squared.
-
-        In a ball the products of two different numbers have squares that add up to (|x|^4 - sum x^4) / 2,
-        which leaves room for the squares, and absolute values that add up to (|x|_1^2 - |x|^2) / 2.
-        """
-        design, columns = self.design, self.design.columns
-        if design.in_ball:
-            xx = Fraction(columns - 1, 2) + _SQUARE if norm == 1 else Fraction(1, 2)
-        else:
-            xx = Fraction(columns * (columns - 1), 2) + _SQUARE**norm * design.numbers
-        x = design.l1 if norm == 1 else Fraction(design.l2_squared)
-        return Kinds(one=Fraction(1), y=Fraction(1), x=x, xy=x, xx=xx)
+        pairs = zip(self.weights, reach(self.design, norm), strict=True)
+        return sum((weight**norm * most for weight, most in pairs), ZERO)
 
     def _least_overlap(self) -> Fraction:
         """A lower bound on f.f' for two rows of one group.
@@ -147,4 +106,19 @@ class SufficientStatistics:
             slope = abs(x + xy * t)
             s = min(slope / xx, Fraction(most)) if xx else most
             ends.append(y * t - slope * s + xx * s**2 / 2)
-        return one + min(ends) - xx * most * (Fraction(1, 2) + _SQUARE**2)
+        return one + min(ends) - xx * most * (Fraction(1, 2) + SQUARE**2)
+
+
+def reach(design: Design, norm: int) -> Kinds[Fraction]:
+    """The most that one row adds to each kind of sum, before weights: in L1, or in L2 squared.
+
+    In a ball the products of two different numbers have squares that add up to (|x|^4 - sum x^4) / 2,
+    which leaves room for the squares, and absolute values that add up to (|x|_1^2 - |x|^2) / 2.
+    """
+    columns = design.columns
+    if design.in_ball:
+        xx = Fraction(columns - 1, 2) + SQUARE if norm == 1 else Fraction(1, 2)
+    else:
+        xx = Fraction(columns * (columns - 1), 2) + SQUARE**norm * design.numbers
+    x = design.l1 if norm == 1 else Fraction(design.l2_squared)
+    return Kinds(one=Fraction(1), y=Fraction(1), x=x, xy=x, xx=xx)

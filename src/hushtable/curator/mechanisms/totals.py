@@ -31,9 +31,7 @@ class LeftOut:
     def answer(self, exact: Exact, meter: Meter) -> Measurement:
         unit = exact.unit
         hidden = np.asarray(self.rows * unit.row_weight - exact.counts(()))
-        values, noise = meter.perturb(
-            hidden, Sensitivity(l1=unit.weight, l2_squared=unit.weight**2), self.cost
-        )
+        values, noise = meter.perturb(hidden, Sensitivity.each(unit.weight), self.cost)
         step = Fraction(1, unit.row_weight)
         return Measurement(kind=LEFT_OUT, columns=(), values=values, noise=noise, step=step, cost=self.cost)
 

@@ -136,6 +136,12 @@ class StableWinners:
     def scale(self, unit: Unit) -> Fraction:
         return self.contest.moves(unit) / self.cost.pure_epsilon
 
+    def threshold(self, unit: Unit, groups: int) -> int:
+        """The least noisy lead that is clear."""
+        # A person's weight can be spread over many more groups than max_rows, and any of it breaks a tie.
+        touched = min(groups, unit.weight * unit.sides)
+        return self.contest.moves(unit) + stability_threshold(self.scale(unit), self.cost.delta / touched)
+
     def leads(self, counts: Integers) -> Integers:
         """For each group, the least gap below any of the first k places. The last place leads zero."""
         ordered = np.sort(np.pad(counts, [(0, 0), (1, 0)]), axis=1)[:, -self.contest.k - 1 :]
@@ -143,9 +149,7 @@ class StableWinners:
 
     def answer(self, exact: Exact, meter: Meter) -> Measurement:
         unit, counts = exact.unit, self.contest.counts(exact)
-        # A person's weight can be spread over many more groups than max_rows, and any of it breaks a tie.
-        touched = min(len(counts), unit.weight * (2 if unit.replaces else 1))
-        least = self.contest.moves(unit) + stability_threshold(self.scale(unit), self.cost.delta / touched)
+        least = self.threshold(unit, len(counts))
         leads = Basis(self.leads(counts), self.contest.moves(unit))
 
         def noisy_leads(source: Randomness) -> Integers:

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from hushtable.arrays import Integers
-from hushtable.privacy.costs import root_below
+from hushtable.privacy.costs import root_above
 
 ONE = 2**20
 """The integer that stands for 1 in a scaled row."""
@@ -55,11 +55,12 @@ class Design:
         return root_above(self.numbers) if self.in_ball else Fraction(self.columns)
 
     @property
+    def stretches_squares(self) -> bool:
+        """Whether noisy sums hold 2x^2 - 1 in place of x^2: it has the same bound, and twice the signal."""
+        return self.intercept and not self.in_ball
+
+    @property
     def owners(self) -> Integers:
         """Which column each place in z comes from."""
         widths = [1] * (1 + self.numbers) + [*self.dummies, 1]
         return np.repeat(np.arange(len(widths)), widths)
-
-
-def root_above(square: Fraction | int) -> Fraction:
-    return 1 / root_below(1 / Fraction(square))

@@ -26,6 +26,7 @@ from hushtable.privacy.unit import Unit
 from hushtable.statistics.regression.fit import Fit, Region
 from hushtable.statistics.regression.noisy_gram import NoisyGram
 from hushtable.statistics.regression.shrinkage import shrunken_fit
+from hushtable.statistics.regression.weighting import importance, weighted_sums
 
 DEFAULT = "statistics"
 _ANY_RIDGE = Fraction(1)
@@ -75,7 +76,7 @@ class Method(Spender):
 
 class Statistics(Method):
     def mechanism(self, cost: Cost) -> SufficientStatistics:
-        return SufficientStatistics(self.design, cost)
+        return weighted_sums(self.design, cost)
 
     def fixed_noise(self, costs: Costs) -> list[Noise]:
         return [self._noise(costs[self.name])]
@@ -104,10 +105,9 @@ class Statistics(Method):
         return ["Coefficients are drawn towards zero where the noise is large." + scope * has_intervals]
 
     def _error(self, cost: Cost) -> float:
-        question = self.mechanism(cost)
-        pairs = zip(question.importance, question.weights, strict=True)
+        pairs = zip(importance(self.design), self.mechanism(cost).weights, strict=True)
         variance = self._noise(cost).variance
-        return math.sqrt(variance * sum(importance / weight**2 for importance, weight in pairs if weight))
+        return math.sqrt(variance * sum(worth / weight**2 for worth, weight in pairs if weight))
 
     def _noise(self, cost: Cost) -> Noise:
         return calibrate(self.mechanism(cost).sensitivity(self.unit), cost)

@@ -33,7 +33,7 @@ class NoisyGram:
         factors[layout > 0] = 1 / layout[layout > 0]
         values[layout > 0] = sums
         borrowed[dummies, dummies] = 1
-        if question.stretches_squares:
+        if design.stretches_squares:
             factors[numbers, numbers] /= 2
             borrowed[numbers, 0] = 1 / 2
         values, factors = (each + np.triu(each, 1).T for each in (values * factors, factors))
