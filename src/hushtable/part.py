@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from hushtable.curator.mechanisms.question import Ask, Exact
-from hushtable.curator.tally import Aggregate, Tally
+from hushtable.curator.tally import Aggregate
 from hushtable.figures import Figures
 from hushtable.measurement import Measurement
 from hushtable.privacy.calibration import Noise
@@ -68,7 +68,7 @@ class Part(Spender):
     name: str
     """Its measurements are stored under this."""
 
-    def subject(self) -> list[Tally]:
+    def subject(self) -> Sequence[Aggregate]:
         """The aggregates that its figures describe. The ledger knows the data by these."""
         return []
 

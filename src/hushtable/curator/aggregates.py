@@ -1,6 +1,7 @@
 """The exact answers of a scan. Nothing here may leave the curator without noise."""
 
 import hashlib
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -57,7 +58,9 @@ class Aggregates:
         texts = result["spelling"].tolist()
         places = {name: place for place, name in enumerate(sorted(set(texts)))}
         keys = np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
-        self._holders[spellings] = Holders(list(places), keys, result["among"], result["units"])
+        self._holders[spellings] = Holders(
+            list(places), keys, result["among"], result["units"], result["checksum"]
+        )
 
     def inherit_holders(self, earlier: "Aggregates") -> None:
         """Spellings do not depend on what was found, and a rehearsal shows them after the second scan."""
@@ -106,10 +109,19 @@ class Aggregates:
             np.add.reduceat(totals[order], np.flatnonzero(starts)),
         )
 
-    def digest(self, tallies: Iterable[Tally]) -> bytes:
+    def digest(self, subject: Iterable[Aggregate]) -> bytes:
         """The same for the same aggregates, however they were computed."""
         digest = hashlib.sha256()
-        for groups in map(self.groups, tallies):
+        for each in subject:
+            if isinstance(each, Spellings):
+                held = self._holders[each]
+                digest.update(json.dumps(held.names).encode())
+                order = np.lexsort([held.among, held.keys])
+                groups = Groups(
+                    (held.keys[order], held.among[order], held.checksums[order]), held.units[order]
+                )
+            else:
+                groups = self.groups(each)
             digest.update(len(groups.totals).to_bytes(8, "little"))
             for values in (*groups.keys, groups.totals):
                 is_wide = values.dtype == object and largest(values) >= 2**63

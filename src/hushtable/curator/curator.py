@@ -60,9 +60,9 @@ class Curator:
             self._exact = exact
             self._spec = spec
 
-    def digest(self, tallies: Iterable[Tally]) -> bytes:
+    def digest(self, subject: Iterable[Aggregate]) -> bytes:
         """For the ledger alone, which salts it."""
-        return self._exact.digest(tallies)
+        return self._exact.digest(subject)
 
     def confirms(self, tally: Tally, stated: Integers) -> bool:
         """Whether a public fact about the whole data is true."""

@@ -7,6 +7,7 @@ import numpy as np
 from sqlglot import exp
 
 from hushtable.arrays import Integers
+from hushtable.curator.checksum import checksum
 from hushtable.curator.codes import clamped, edges_passed
 from hushtable.curator.rows import EXAMINED, KEPT, RowReader
 from hushtable.curator.tally import (
@@ -90,7 +91,7 @@ class DataRows:
 
     def _new_key(self, key: Key | Checksum) -> KeySql:
         if isinstance(key, Checksum):
-            return KeySql(self._reader.checksum(), key.steps)
+            return KeySql(checksum(self._reader), key.steps)
         if isinstance(key, RowCount):
             raise ValueError("Only a tally for each person can read their number of rows.")
         if key == Fit(CONDITIONS):

@@ -36,11 +36,11 @@ def scan(engine: Engine, source: Source, spec: Spec, wanted: Iterable[Aggregate]
     ]
     if spec.privacy.person and reader.person_cell().kind == "number":
         passes.append(_check_of_ids(reader))
-    if len(passes) == 1 and (source.is_steady or not spec.privacy.person):
-        [(query, receive)] = passes
-        for table in [each for each in query.find_all(exp.Table) if each.name == ROWS]:
-            table.replace(reader.query().subquery(ROWS, copy=False))
-        receive(engine.fetch(query))
+    if source.is_steady or (len(passes) == 1 and not spec.privacy.person):
+        for query, receive in passes:
+            for table in [each for each in query.find_all(exp.Table) if each.name == ROWS]:
+                table.replace(reader.query().subquery(ROWS, copy=False))
+            receive(engine.fetch(query))
         return aggregates
     # Person limits look at the rows twice, and must see the same ones both times.
     read = {column.name for query, _ in passes for column in query.find_all(exp.Column)} & reader.names()

@@ -63,9 +63,9 @@ class RowCount:
 
 @dataclass(frozen=True)
 class Checksum:
-    """A hash of a row's cells. Its sum tells the ledger that data changed before any levels are known."""
+    """A hash of a row. Its sum tells the ledger that data changed before any levels are known."""
 
-    steps = 2**56
+    steps = 2**31 - 1
 
 
 Key = Level | Fit | Grid | RowCount
@@ -115,12 +115,16 @@ class Spellings:
 
 @dataclass(frozen=True)
 class Holders:
-    """`units[i]` units hold the key `names[keys[i]]`, each among `among[i]` keys. `names` are sorted."""
+    """`units[i]` units hold the key `names[keys[i]]`, each among `among[i]` keys. `names` are sorted.
+
+    `checksums[i]` is the total Checksum of their rows, for the ledger alone.
+    """
 
     names: Sequence[str]
     keys: Integers
     among: Integers
     units: Integers
+    checksums: Integers
 
 
 Aggregate = Tally | Spellings

@@ -64,7 +64,7 @@ class KeysFinder(Finder):
         commonest = np.argsort(-found.scaled, kind="stable")[:MAX_LEVELS]
         return self._with_keys(spec, [found.about["keys"][place] for place in commonest])
 
-    def tallies(self, costs: Costs) -> list[Spellings]:
+    def subject(self) -> list[Spellings]:
         return [self._spellings]
 
     def predicted_errors(self, costs: Costs) -> Mapping[str, float]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -78,7 +79,7 @@ class Job:
                 f"public.{'totals' if self._known.columns else 'rows'}: the data does not have the stated "
                 "number of rows. Give what is known of the whole file, before `where`. Nothing was spent."
             )
-        return curator.digest(self._subject())
+        return curator.digest(self._subject)
 
     def measure(self, curator: Curator, granted: Budget, *, may_stop: bool = True) -> Measured:
         allocation = self.allocation(granted)
@@ -91,10 +92,7 @@ class Job:
                 return Measured(measurements=[check], spent=Budget(epsilon=check.cost.epsilon), stopped=True)
         with curator.sampling():
             if self._finders:
-                curator.scan(
-                    self._search.stand_in(),
-                    [each for finder in self._finders for each in finder.tallies(costs)],
-                )
+                curator.scan(self._search.stand_in(), _wanted(self._finders, costs))
             for finder in self._finders:
                 finder.measure(costs, curator.asker(finder.name))
             if self.targets.any_waits:
@@ -180,19 +178,19 @@ class Job:
     def _parts(self, spec: Spec) -> list[Part]:
         return parts_of(spec, shares_of(self._finders))
 
-    def _subject(self) -> list[Tally]:
+    @cached_property
+    def _subject(self) -> list[Aggregate]:
+        """What the ledger knows the data by."""
+        subject = [each for part in self._finders or self._planned for each in part.subject()]
         if self._finders:
-            return [Tally(product=(Checksum(),), scope="all"), *Misreading(self._checked, Cost()).tallies()]
-        return [
-            *(tally for part in self._planned for tally in part.subject()),
-            *Misreading(self._checked, Cost()).tallies(),
-        ]
+            subject.append(Tally(product=(Checksum(),), scope="examined"))
+        return [*subject, *Misreading(self._checked, Cost()).tallies()]
 
     def _first_scan(self, curator: Curator, costs: Costs) -> None:
-        wanted: list[Aggregate] = [*self._subject(), *([_tally_of(self._known)] if self._known else [])]
+        wanted: list[Aggregate] = [*self._subject, *([_tally_of(self._known)] if self._known else [])]
         if not self.spec.privacy.sample:
             first = self._finders or self.parts
-            wanted += [tally for part in first for tally in part.tallies(costs)]
+            wanted += _wanted(first, costs)
         curator.scan(self._search.stand_in(), wanted)
 
 

@@ -44,9 +44,9 @@ def sql(template: str, **parts: Part | Sequence[Part]) -> Sql:
     return result
 
 
-def query(text: str) -> exp.Select:
-    """One of our own queries, which holds no text of a user's."""
-    return cast(exp.Select, _parsed(text).copy())
+def query(template: str, **parts: Part) -> exp.Select:
+    """As `sql`, for a whole query."""
+    return cast(exp.Select, sql(template, **parts))
 
 
 @cache
