@@ -9,6 +9,10 @@ import numpy as np
 from hushtable.arrays import Floats
 from hushtable.privacy.calibration import Noise
 
+COVERAGE = 0.95
+DEVIATIONS = {"gaussian": 1.96, "laplace": 2.12}
+"""95% of one such noise lies within this many deviations. Sums of Laplace noises lie between the two."""
+
 _POINTS = 1024
 _STEPS_PER_DEVIATION = 64
 _ANGLES = np.linspace(0, np.pi, _POINTS // 2 + 1)
@@ -64,7 +68,7 @@ def margin(noise: Noise, step: float, weights: Sequence[float] | Floats = (1.0,)
     """The 95% half-width of a weighted sum of values that each have this noise, in these steps."""
     heaviest = float(np.abs(weights).max())
     terms = Terms(noise, np.abs(weights) / heaviest, np.ones(len(weights)))
-    return half_width([terms], 0.0, 0.95) * heaviest * step
+    return half_width([terms], 0.0, COVERAGE) * heaviest * step
 
 
 def tail_bound(terms: Sequence[Terms], chance: float) -> float:

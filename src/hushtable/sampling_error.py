@@ -1,5 +1,6 @@
 """From a Poisson sample to everyone: scale the estimates, and widen the intervals by the luck of the draw."""
 
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -37,6 +38,10 @@ class Sampling:
         """The 95% half-width for a sum whose squares add up to this."""
         return _Z * np.sqrt(self.spread * np.maximum(squares, 0))
 
+    def with_luck(self, error: float, squares: float) -> float:
+        """The noise's 95% error together with the sample's, for such a sum."""
+        return math.hypot(error, float(self.reach(np.array(squares))))
+
     def count_ends(self, estimates: Floats, error: float | Floats) -> tuple[Floats, Floats]:
         """Every count that could have given the estimate, as in Wilson's interval."""
         pull, spare = _Z**2 * self.spread / 2, self.rows / float(2 * self.chance)
@@ -47,7 +52,7 @@ class Sampling:
 
     def most_counted(self, rows: float, error: float) -> float:
         """The most, all but surely, that a sample and noise of this 95% error make of so many rows."""
-        return rows + 2 * float(np.hypot(error, self.reach(np.array(rows))))
+        return rows + 2 * self.with_luck(error, rows)
 
     def count_error(self, rows: float, error: float) -> float:
         """The far side of the interval for so many rows, which is wider when the sample runs high."""

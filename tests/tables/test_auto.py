@@ -44,14 +44,14 @@ def release(known, workload, cost):
 def test_the_office_plan_is_exactly_optimal(cost):
     spec = parse_plan((SHARED / "plans/office.toml").read_text(), SHARED / "plans")
     workload = TablesPart(spec, spec.tables).workload
-    assert not auto.is_adaptive_possible(workload, cost, Unit())
+    assert auto.questions(workload, cost, Unit())
     assert questions(auto, workload, cost) == questions(optimal, workload, cost)
 
 
 @pytest.mark.parametrize(("each", "method"), [(1, "adaptive"), (1000, "optimal")])
 def test_a_paid_count_of_the_rows_decides_for_many_tables(each, method):
     known = KnownTable(np.full((3,) * 6, each))
-    assert auto.is_adaptive_possible(known.pairs(), GAUSSIAN * Fraction(1, 10), Unit())
+    assert auto.questions(known.pairs(), GAUSSIAN * Fraction(1, 10), Unit()) is None
     fitted, (count, *_) = release(known, known.pairs(), GAUSSIAN * Fraction(1, 10))
     assert (count.columns, count.cost) == ((), GAUSSIAN * Fraction(1, 2000))
     assert fitted.method == method
@@ -63,13 +63,13 @@ def test_a_public_number_of_rows_decides_for_nothing(rows, is_adaptive):
     totals = KnownTotals(columns=(), counts=np.array(rows), left_out="never")
     facts = Facts(forbidden={}, totals=totals, nestings=[])
     workload = replace(KnownTable(np.ones((3,) * 6)).pairs(), facts=facts)
-    assert auto.is_adaptive_possible(workload, GAUSSIAN, Unit(neighbours="replace")) == is_adaptive
+    assert (auto.questions(workload, GAUSSIAN, Unit(neighbours="replace")) is None) == is_adaptive
 
 
 def test_optimal_is_never_tried_on_too_many_cells(monkeypatch):
     monkeypatch.delattr(optimal, "design")
     workload = Workload(sizes=dict.fromkeys("abcd", 110), tops=tuple(itertools.combinations("abcd", 3)))
-    assert auto.is_adaptive_possible(workload, GAUSSIAN, Unit())
+    assert auto.questions(workload, GAUSSIAN, Unit()) is None
     assert auto.reads(workload, GAUSSIAN, Unit()) == []
     assert auto.predicted_error(workload, GAUSSIAN, Unit()) > 0
 

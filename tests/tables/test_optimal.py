@@ -93,9 +93,9 @@ def test_only_a_spare_other_that_is_about_empty_is_dropped(cost):
     table[-1], table[:, :, -1] = 0, 0
     known = KnownTable(table)
     fitted = release(known, known.workload("ab", "bc", spare="ab"), cost)
-    assert fitted.sizes == {"a": 2, "b": 4, "c": 3}
+    assert fitted.population.sizes == {"a": 2, "b": 4, "c": 3}
     for each in fitted.tables:
-        shape = tuple(fitted.sizes[name] for name in each.columns)
+        shape = tuple(fitted.population.sizes[name] for name in each.columns)
         assert each.count.shape == each.unbiased.shape == each.low.shape == each.high.shape == shape
     assert fitted.population.size == pytest.approx(fitted.tables[0].unbiased, abs=1)
 

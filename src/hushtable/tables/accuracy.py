@@ -7,12 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from hushtable.intervals import Terms, half_width, tail_bound
+from hushtable.intervals import COVERAGE, Terms, half_width, tail_bound
 from hushtable.privacy.calibration import Noise
 from hushtable.tables.workload import Columns, Workload, subsets
 
 KINDS = ("counts", "residual")
-COVERAGE = 0.95
 # Noise that is all but switched off still needs a finite precision.
 _LEAST_VARIANCE = 1e-12
 # Measurements that each give less than this share of a cell's variance add up to a normal variable.

@@ -1,4 +1,4 @@
-"""What every method for tables provides. Each is a module of this package, named as the plan names it."""
+"""What every method for tables provides. Each is imported from this package by its name in the plan."""
 
 import importlib
 from collections.abc import Sequence
@@ -7,7 +7,10 @@ from typing import Protocol, cast
 
 import numpy as np
 
+from hushtable.curator.mechanisms.coefficients import Coefficients
+from hushtable.curator.mechanisms.counts import Counts, Residual
 from hushtable.curator.mechanisms.question import Ask
+from hushtable.curator.mechanisms.totals import Stated
 from hushtable.figures import Table
 from hushtable.measurement import Measurement
 from hushtable.privacy.costs import Cost
@@ -18,13 +21,16 @@ from hushtable.tables.workload import Columns, Workload
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fitted:
-    """`tables` follows the workload's. `sizes` counts the levels that are shown, in every array."""
+    """`tables` follows the workload's. Every array has only the levels shown, as in `population.sizes`."""
 
     method: str
     tables: list[Table]
-    sizes: dict[str, int]
     population: Population
     notes: Sequence[str] = ()
+
+
+Fixed = Counts | Residual | Stated | Coefficients
+"""The questions that a method can settle in advance. All that cost anything only add noise."""
 
 
 class Method(Protocol):
@@ -33,6 +39,9 @@ class Method(Protocol):
 
     def predicted_error(self, workload: Workload, cost: Cost, unit: Unit) -> float:
         """A typical cell's error, by which the planner picks Laplace or Gaussian noise."""
+
+    def questions(self, workload: Workload, cost: Cost, unit: Unit) -> Sequence[Fixed] | None:
+        """All that `measure` will ask, or None if an answer may decide what it asks."""
 
     def measure(self, workload: Workload, cost: Cost, unit: Unit, ask: Ask) -> None: ...
 

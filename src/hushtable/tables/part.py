@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, cast
 
 import numpy as np
 
@@ -18,10 +17,11 @@ from hushtable.plan.notes import column_notes
 from hushtable.plan.spec import Spec
 from hushtable.plan.tables import Tables
 from hushtable.privacy.calibration import Noise, Sensitivity, calibrate
+from hushtable.privacy.costs import Cost
 from hushtable.sampling_error import Sampling
 from hushtable.tables.facts.left_out import Settling
 from hushtable.tables.forecasting import check_target, tables_forecast
-from hushtable.tables.method import method_named
+from hushtable.tables.method import Fixed, method_named
 from hushtable.tables.planning import workload_of
 from hushtable.tables.workload import Columns, subsets
 
@@ -36,13 +36,13 @@ class TablesPart(Part):
         self._spec = spec
         self._tables = tables
         # Only a method that measures every table can promise an error for every count.
-        self._method_name = "optimal" if tables.within and tables.method == "auto" else tables.method
-        self._method = method_named(self._method_name)
+        is_forced = tables.within and tables.method == "auto"
+        self._method = method_named("optimal" if is_forced else tables.method)
         self._asked = tables.asked(spec.columns)
         self.workload = workload_of(spec, self._asked)
         # Once something has been found the budget is spent, and it is too late to refuse.
         is_declared = not any(isinstance(each, FoundColumn) for each in spec.columns.values())
-        if self._method_name != tables.method and is_declared:
+        if is_forced and is_declared:
             check_target(self.workload)
         self._settling = Settling(self.workload)
         self.shares = {self.name: Fraction(tables.share)}
@@ -59,26 +59,16 @@ class TablesPart(Part):
         return {self.name: self._method.predicted_error(self.workload, cost, self._spec.unit)}
 
     def adapts(self, costs: Costs) -> bool:
-        name, cost = self._method_name, costs[self.name]
-        if name == "adaptive" or self._settling.rest(cost) != cost:
-            return True
-        return name == "auto" and bool(
-            cast(Any, self._method).is_adaptive_possible(self.workload, cost, self._spec.unit)
-        )
+        return self._questions(costs[self.name]) is None
 
     def fixed_noise(self, costs: Costs) -> list[Noise]:
-        """From a dry run, in which no answer exists. No question has a sensitivity below one."""
-        questions: list[Any] = []
-        if not self.adapts(costs):
-            cast(Any, self._method).measure(
-                self.workload, costs[self.name], self._spec.unit, questions.append
-            )
-        paid = [question.cost for question in questions if hasattr(question, "cost")]
-        return [calibrate(Sensitivity(l1=1, l2_squared=1), each) for each in paid]
+        """No question has a sensitivity below one."""
+        paid = [each.cost for each in self._questions(costs[self.name]) or () if each.cost != Cost()]
+        return [calibrate(Sensitivity.each(1), cost) for cost in paid]
 
     def forecasts(self, costs: Costs, rows: Rows) -> Mapping[str, Forecast]:
         cost, size = self._settling.rest(costs[self.name]), rows.get(self.name)
-        forecast = tables_forecast(self._spec, self._method_name, self.workload, cost, size)
+        forecast = tables_forecast(self._spec, self._method, self.workload, cost, size)
         asked = {frozenset(table): table for table in self._asked}
         errors = {asked.get(frozenset(table), table): error for table, error in forecast.tables.items()}
         tables = {table: errors[table] for table in self._asked if table in errors} | errors
@@ -111,7 +101,7 @@ class TablesPart(Part):
             release,
             levels={
                 name: Levels(labels=columns[name].labels[:size], notes=column_notes(name, columns[name]))
-                for name, size in fitted.sizes.items()
+                for name, size in fitted.population.sizes.items()
             },
             asked=self._asked,
             tables=[table.ordered(orders[frozenset(table.columns)]) for table in tables],
@@ -120,6 +110,11 @@ class TablesPart(Part):
             synthetic=(lambda: fitted.population.rows(np.random.default_rng(seed)))
             if self._tables.synthetic
             else None,
+        )
+
+    def _questions(self, cost: Cost) -> Sequence[Fixed] | None:
+        return (
+            None if self._settling.is_open else self._method.questions(self.workload, cost, self._spec.unit)
         )
 
     def _counting(self, tables: Sequence[Columns]) -> list[Tally]:

@@ -10,11 +10,10 @@ from hushtable.measurement import Measurement
 from hushtable.privacy.unit import Unit
 from hushtable.tables.accuracy import KINDS, Accuracy, Reading
 from hushtable.tables.basis import Basis, block, rotate, with_margins
-from hushtable.tables.facts.limits import shown_together
+from hushtable.tables.facts.limits import shown_sizes
 from hushtable.tables.workload import Columns, Workload
 
 _DECIMALS = 6  # drops the rotations' rounding error, so that a whole estimate is whole
-_FALSE_SHOW = 0.001
 
 
 class Unbiased:
@@ -41,14 +40,7 @@ class Unbiased:
         return {columns: np.asarray(table.round(_DECIMALS) + 0.0) for columns, table in tables.items()}
 
     def shown_sizes(self) -> dict[str, int]:
-        """Each column's levels, less a spare (other) whose count is not clearly above its noise."""
-        workload = self.basis.workload
-        sizes = dict(workload.sizes)
-        for name in workload.spare:
-            if (name,) in self.tables:
-                noise = self.accuracy.half_width((name,), coverage=1 - 2 * _FALSE_SHOW)
-                sizes[name] -= int(self.tables[name,][-1] <= noise)
-        return shown_together(workload, sizes)
+        return shown_sizes(self.basis.workload, self.tables.__getitem__, self.accuracy.half_width)
 
 
 def interval(estimates: Floats, half_width: Floats | float, unit: Unit) -> tuple[Floats, Floats]:

@@ -111,7 +111,7 @@ def test_counts_that_were_not_checked_get_no_bound():
 def test_a_spare_level_is_shown_only_where_it_is_used():
     known = KnownTable(np.pad(np.full((3, 3), 1000), [(0, 1), (0, 0)]))
     fitted = release(known, known.workload("ab", spare="ab"), PURE)
-    assert fitted.sizes == {"a": 3, "b": 3}
+    assert fitted.population.sizes == {"a": 3, "b": 3}
     assert fitted.tables[-1].count.shape == (3, 3)
 
 

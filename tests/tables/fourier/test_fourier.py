@@ -85,7 +85,7 @@ def test_without_noise_the_truth_comes_back_and_an_empty_other_is_hidden():
     table[:3] = survey((3, 3), 300).table + 1
     known = KnownTable(table)
     fitted = release(known, known.workload("ab", spare="ab"), PURE * 10**4)
-    assert fitted.sizes == {"a": 3, "b": 3}
+    assert fitted.population.sizes == {"a": 3, "b": 3}
     for figure in ("count", "unbiased", "low", "high"):
         assert np.array_equal(getattr(fitted.tables[-1], figure), table[:3])
 

@@ -42,6 +42,7 @@ class Stated:
 
     columns: tuple[str, ...]
     counts: Integers
+    cost = Cost()
 
     def answer(self, exact: Exact, meter: Meter) -> Measurement:
         return self.measurement()
@@ -52,6 +53,6 @@ class Stated:
             columns=self.columns,
             values=self.counts,
             noise=NO_NOISE,
-            cost=Cost(),
+            cost=self.cost,
             about={"public": True},
         )

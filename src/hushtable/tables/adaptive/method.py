@@ -41,6 +41,10 @@ def predicted_error(workload: Workload, cost: Cost, unit: Unit) -> float:
     return typical_deviation(workload, cost, unit)
 
 
+def questions(workload: Workload, cost: Cost, unit: Unit) -> None:
+    return None
+
+
 def measure(workload: Workload, cost: Cost, unit: Unit, ask: Ask) -> None:
     """Spend exactly `cost`."""
     if _has_no_choice(workload):
@@ -65,7 +69,6 @@ def estimate(
     return Fitted(
         method="adaptive",
         tables=[Table(columns=each, count=tables[each], total_error=errors.get(each)) for each in tables],
-        sizes=dict(population.sizes),
         population=population,
         notes=[_NOTE],
     )

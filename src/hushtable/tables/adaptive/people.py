@@ -8,9 +8,8 @@ from hushtable.arrays import Floats, Integers
 from hushtable.tables.adaptive.mixture import Singles, table_of
 from hushtable.tables.adaptive.outline import Outline
 from hushtable.tables.population import obeying
-from hushtable.tables.population.blocks import Block
 from hushtable.tables.population.goal import Goal
-from hushtable.tables.population.people import Piece, Population, level_type, shuffled_by_group
+from hushtable.tables.population.people import Population, shuffled_by_group
 from hushtable.tables.population.rounding import round_at_random
 from hushtable.tables.workload import Workload
 
@@ -27,10 +26,7 @@ def populate(
     for axis, name in enumerate(sizes):
         shares = np.split(outline.shares[name], outline.runs[name][1:])
         levels, counts = _split(levels, counts, axis, shares, rng)
-    levels, counts = obeying(levels, counts, outline.limits, rng)
-    block = Block(given=(), new=tuple(sizes))
-    piece = Piece(block=block, levels=levels.astype(level_type(sizes), order="F"), counts=counts)
-    return Population(sizes=sizes, size=int(counts.sum()), pieces=(piece,))
+    return Population.of_rows(sizes, *obeying(levels, counts, outline.limits, rng))
 
 
 def _drawn(chances: Mapping[str, Singles], size: int, rng: np.random.Generator) -> tuple[Integers, Integers]:

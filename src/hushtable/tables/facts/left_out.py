@@ -26,15 +26,15 @@ class Settling:
     def __init__(self, workload: Workload) -> None:
         self._workload = workload
         self._totals = workload.totals
-        self._is_open = self._totals is not None and self._totals.left_out == "perhaps"
+        self.is_open = self._totals is not None and self._totals.left_out == "perhaps"
         self._short = with_rows_left_out(workload)
 
     def rest(self, cost: Cost) -> Cost:
         """What the method may spend."""
-        return cost * (1 - _SHARE * self._is_open)
+        return cost * (1 - _SHARE * self.is_open)
 
     def measure(self, cost: Cost, ask: Ask) -> Workload:
-        if not (self._totals and self._is_open):
+        if not (self._totals and self.is_open):
             return self._workload
         return self.settled([ask(LeftOut(int(self._totals.counts.sum()), cost * _SHARE))])
 
@@ -47,7 +47,7 @@ class Settling:
         if self._totals is None or self._totals.left_out == "never":
             return []
         hidden = int(self._totals.counts.sum()) - size
-        if self._is_open and not hidden:
+        if self.is_open and not hidden:
             return [
                 "The tables meet the known totals exactly. A noisy count found no sign that rows were left "
                 "out; if a few were, the totals still include them."

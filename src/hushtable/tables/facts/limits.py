@@ -1,13 +1,15 @@
 """What public facts demand of a population: cells that stay empty, and totals that are met."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from hushtable.arrays import Integers
+from hushtable.arrays import Floats, Integers
 from hushtable.tables.facts.masks import Mask, Masks, implied, joined, summed_to
 from hushtable.tables.workload import Columns, Nesting, Workload
+
+_FALSE_SHOW = 0.001
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -53,6 +55,17 @@ def limits_of(workload: Workload, sizes: Mapping[str, int]) -> Limits:
     return Limits(
         sizes=sizes, forbidden=forbidden, known=totals.columns, totals=counts, nestings=facts.nestings
     )
+
+
+def shown_sizes(
+    workload: Workload, estimate: Callable[[Columns], Floats], half_width: Callable[[Columns, float], float]
+) -> dict[str, int]:
+    """Each column's levels, less a spare (other) whose count is not clearly above its noise."""
+    sizes = dict(workload.sizes)
+    for name in workload.spare:
+        if (name,) in workload.tables:
+            sizes[name] -= int(estimate((name,))[-1] <= half_width((name,), 1 - 2 * _FALSE_SHOW))
+    return shown_together(workload, sizes)
 
 
 def shown_together(workload: Workload, sizes: Mapping[str, int]) -> dict[str, int]:

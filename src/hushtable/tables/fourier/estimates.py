@@ -7,9 +7,8 @@ import numpy as np
 
 from hushtable.arrays import Floats
 from hushtable.curator.mechanisms.coefficients import KIND, bits, signs
-from hushtable.intervals import Terms, half_width
+from hushtable.intervals import COVERAGE, Terms, half_width
 from hushtable.measurement import Measurement
-from hushtable.tables.accuracy import COVERAGE
 from hushtable.tables.workload import Columns, subsets
 
 

@@ -12,24 +12,23 @@ from hushtable.curator.mechanisms.coefficients import Coefficients, bits
 from hushtable.curator.mechanisms.question import Ask
 from hushtable.errors import PlanError
 from hushtable.figures import Table
+from hushtable.intervals import margin
 from hushtable.measurement import Measurement
-from hushtable.privacy.calibration import calibrate
+from hushtable.privacy.calibration import Noise, calibrate
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
-from hushtable.tables.facts.limits import Limits, limits_of, shown_together
+from hushtable.tables.facts.limits import Limits, limits_of, shown_sizes
 from hushtable.tables.fourier.coding import Coding
 from hushtable.tables.fourier.estimates import Spectrum
 from hushtable.tables.fourier.program import Totals, nearest_table
 from hushtable.tables.fourier.rounding import rounded
 from hushtable.tables.method import Fitted
-from hushtable.tables.population.blocks import Block
-from hushtable.tables.population.people import Piece, Population
+from hushtable.tables.population.people import Population
 from hushtable.tables.unbiased import interval
 from hushtable.tables.workload import Columns, Workload
 
 MOST_BITS = 24
 MOST_COEFFICIENTS = 2500  # the program is dense, and has a row for each
-_FALSE_SHOW = 0.001
 _OTHERS = 'Use method = "optimal" or "adaptive", or leave the method out. Nothing was spent.'
 
 
@@ -41,38 +40,44 @@ def reads(workload: Workload, cost: Cost, unit: Unit) -> list[Columns]:
 def predicted_error(workload: Workload, cost: Cost, unit: Unit) -> float:
     """The standard deviation of an `unbiased` cell, averaged over all the cells of all the tables."""
     _check_size(workload)
-    noise = calibrate(Coefficients.sensitivity(sum(_numbers(workload).values()), unit), cost)
+    noise = _noise(workload, cost, unit)
     shares = [2 ** (-sum(map(bits, workload.shape(table))) / 2) for table in workload.tables]
     share = np.average(shares, weights=[workload.cells(table) for table in workload.tables])
     return float(share * math.sqrt(noise.variance) / unit.row_weight)
 
 
-def measure(workload: Workload, cost: Cost, unit: Unit, ask: Ask) -> None:
+def predicted_margins(workload: Workload, cost: Cost, unit: Unit) -> dict[Columns, float]:
+    """A cell is the mean of its table's coefficients, each with a sign."""
+    noise = _noise(workload, cost, unit)
+    codes = {table: 2 ** sum(map(bits, workload.shape(table))) for table in workload.tables}
+    errors = {n: margin(noise, 1 / (n * unit.row_weight), np.ones(n)) for n in set(codes.values())}
+    return {table: errors[n] for table, n in codes.items()}
+
+
+def questions(workload: Workload, cost: Cost, unit: Unit) -> list[Coefficients]:
     """Every coefficient gets the same share of `cost`, and so the same noise."""
     numbers = _numbers(workload)
     total = sum(numbers.values())
-    for columns, number in numbers.items():
-        ask(Coefficients(columns, cost * Fraction(number, total)))
+    return [Coefficients(columns, cost * Fraction(number, total)) for columns, number in numbers.items()]
+
+
+def measure(workload: Workload, cost: Cost, unit: Unit, ask: Ask) -> None:
+    for question in questions(workload, cost, unit):
+        ask(question)
 
 
 def estimate(
     workload: Workload, measurements: Sequence[Measurement], unit: Unit, rng: np.random.Generator
 ) -> Fitted:
     spectrum, coding = Spectrum(workload.sizes, measurements), Coding(workload.sizes)
-    sizes = dict(workload.sizes)
-    for name in workload.spare:
-        sizes[name] -= int(spectrum.table((name,))[-1] <= spectrum.half_width((name,), 1 - 2 * _FALSE_SHOW))
-    limits = limits_of(workload, shown_together(workload, sizes))
+    limits = limits_of(workload, shown_sizes(workload, spectrum.table, spectrum.half_width))
+
     masks = np.concatenate([coding.masks(columns) for columns in spectrum.blocks])
     noisy = np.concatenate([block.scaled.ravel() for block in spectrum.blocks.values()])
     allowed, totals = coding.allowed(limits), _totals(coding, limits)
     people = rounded(nearest_table(masks, noisy, allowed, totals), allowed, totals)
 
-    sizes = dict(limits.sizes)
-    piece = Piece(
-        block=Block(given=(), new=tuple(sizes)), levels=coding.levels(people.codes), counts=people.weights
-    )
-    population = Population(sizes=sizes, size=int(people.weights.sum()), pieces=(piece,))
+    population = Population.of_rows(limits.sizes, coding.levels(people.codes), people.weights)
     deviation = people.deviation(masks, noisy)
     tables = [
         replace(
@@ -81,7 +86,7 @@ def estimate(
         )
         for columns in workload.tables
     ]
-    return Fitted(method="fourier", tables=tables, sizes=sizes, population=population)
+    return Fitted(method="fourier", tables=tables, population=population)
 
 
 def _check_size(workload: Workload) -> None:
@@ -95,6 +100,10 @@ def _check_size(workload: Workload) -> None:
             f'tables.method: "fourier" solves for at most {MOST_COEFFICIENTS:,} coefficients, and these '
             f"tables need {needed:,}. {_OTHERS}"
         )
+
+
+def _noise(workload: Workload, cost: Cost, unit: Unit) -> Noise:
+    return calibrate(Coefficients.sensitivity(sum(_numbers(workload).values()), unit), cost)
 
 
 def _numbers(workload: Workload) -> dict[Columns, int]:

@@ -7,6 +7,7 @@ along the equalities leaves the estimates unbiased, and makes no cell's variance
 import numpy as np
 
 from hushtable.arrays import Floats
+from hushtable.intervals import DEVIATIONS
 from hushtable.tables.basis import with_margins
 from hushtable.tables.facts.limits import limits_of
 from hushtable.tables.facts.masks import summed_to
@@ -18,7 +19,6 @@ _MOST_DENSE_ROWS, _MOST_DENSE_ENTRIES = 1500, 2**23
 _MOST_STEPS = 1000
 _SETTLED = 1e-9
 _REDUNDANT = 1e-10
-_NORMAL_REACH, _LAPLACE_REACH = 1.96, 2.12  # the deviations that hold 95% of such a variable
 _COARSE_DEVIATION = 2
 
 
@@ -55,8 +55,8 @@ class Conditioning:
             width, variance = accuracy.half_width(columns), accuracy.variance(columns)
             left = np.clip(1 - removed / variance, 0, 1)
             # What is left of a sum of Laplace noises can have the heavier tails of a single one.
-            usual = max(width / variance**0.5, _NORMAL_REACH)
-            reach = left * usual + (1 - left) * (_LAPLACE_REACH if is_laplace else _NORMAL_REACH)
+            usual = max(width / variance**0.5, DEVIATIONS["gaussian"])
+            reach = left * usual + (1 - left) * DEVIATIONS["laplace" if is_laplace else "gaussian"]
             deviation = np.sqrt(left * variance)
             # Narrow noise on whole counts is lumpy, and half a step more keeps a lump inside.
             lump = np.where(deviation < _COARSE_DEVIATION, 0.5 * is_whole, 0) * (left > _SETTLED)

@@ -15,7 +15,7 @@ from hushtable.privacy.unit import Unit
 from hushtable.tables.basis import with_margins
 from hushtable.tables.facts.left_out import falls_short, with_rows_left_out
 from hushtable.tables.facts.limits import Limits, limits_of
-from hushtable.tables.method import Fitted
+from hushtable.tables.method import Fitted, Fixed
 from hushtable.tables.optimal.conditioning import Conditioning
 from hushtable.tables.optimal.design import design, stated_tables
 from hushtable.tables.optimal.fit import fit
@@ -28,10 +28,14 @@ from hushtable.tables.workload import Columns, Workload
 _CERTAIN_VARIANCE = 0.25**2
 
 
+def questions(workload: Workload, cost: Cost, unit: Unit) -> Sequence[Fixed]:
+    """They cost exactly `cost`."""
+    return design(workload, cost, unit).questions
+
+
 def reads(workload: Workload, cost: Cost, unit: Unit) -> list[Columns]:
-    wanted = set(workload.tables)
-    questions = design(workload, cost, unit).questions
-    return [each.columns for each in questions if each.columns not in wanted and not isinstance(each, Stated)]
+    wanted, asked = set(workload.tables), questions(workload, cost, unit)
+    return [each.columns for each in asked if each.columns not in wanted and not isinstance(each, Stated)]
 
 
 def predicted_error(workload: Workload, cost: Cost, unit: Unit) -> float:
@@ -49,8 +53,7 @@ def predicted_margins(workload: Workload, cost: Cost, unit: Unit) -> dict[Column
 
 
 def measure(workload: Workload, cost: Cost, unit: Unit, ask: Ask) -> None:
-    """Spend exactly `cost`, on questions that depend on no answer."""
-    for question in design(workload, cost, unit).questions:
+    for question in questions(workload, cost, unit):
         ask(question)
 
 
@@ -84,7 +87,7 @@ def estimate(
         tables.append(
             Table(columns=columns, count=count, unbiased=estimates, low=low, high=high, error=error)
         )
-    return Fitted(method="optimal", tables=tables, sizes=sizes, population=population)
+    return Fitted(method="optimal", tables=tables, population=population)
 
 
 def _shown(table: Floats, columns: Columns, sizes: Mapping[str, int]) -> Floats:

@@ -34,6 +34,13 @@ class Population:
     size: int
     pieces: tuple[Piece, ...]
 
+    @classmethod
+    def of_rows(cls, sizes: Mapping[str, int], levels: Integers, counts: Integers) -> "Population":
+        """`counts[i]` people have the whole row `levels[i]`."""
+        narrow = levels.astype(level_type(sizes), order="F")
+        piece = Piece(block=Block(given=(), new=tuple(sizes)), levels=narrow, counts=counts)
+        return cls(sizes=sizes, size=int(counts.sum()), pieces=(piece,))
+
     def table(self, columns: Columns) -> Integers:
         """Count the people by the columns of a target table, or of a margin of one."""
         if not columns:
