@@ -1,7 +1,6 @@
 """Links, triangles and degrees of a graph."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +10,14 @@ from hushtable.curator.mechanisms.question import Ask, Exact
 from hushtable.curator.public_graph import public_graph
 from hushtable.curator.tally import Tally
 from hushtable.errors import PlanError
-from hushtable.figures import Figures
+from hushtable.figures import Statistic
 from hushtable.intervals import margin
 from hushtable.measurement import Measurement
-from hushtable.part import Costs, Forecast, Part, Rows
+from hushtable.part import Costs, Forecast
 from hushtable.plan.columns import Column
 from hushtable.privacy.calibration import Noise, Sensitivity, calibrate
 from hushtable.privacy.costs import Cost
+from hushtable.statistics.part import StatisticsPart
 from hushtable.statistics.subject import Subject
 from hushtable.statistics.totals import possible
 
@@ -32,10 +32,10 @@ def parts(subjects: Sequence[Subject]) -> Iterator["GraphPart"]:
     return (GraphPart(subject, limits) for subject in subjects)
 
 
-class GraphPart(Part):
+class GraphPart(StatisticsPart):
     def __init__(self, subject: Subject, limits: Limits) -> None:
-        self._subject, asked = subject, subject.asked
-        self.name, self.shares = subject.key, subject.shares
+        super().__init__(subject)
+        asked = subject.asked
         edges = tuple(map(int, asked.degrees[1:-1])) if asked.degrees else (asked.degree_above or 0,)
         self._question = GraphCount(kind=asked.kind, edges=edges, limits=limits, cost=Cost())  # type: ignore[arg-type]
         sensitivity = self._question.sensitivity()
@@ -48,29 +48,20 @@ class GraphPart(Part):
         self._sensitivity: Sensitivity = sensitivity
 
     def subject(self) -> list[Tally]:
-        return [ALL_TRIANGLES if self._subject.asked.triangles else NODES_BY_DEGREE]
-
-    def predicted_errors(self, costs: Costs) -> Mapping[str, float]:
-        return {self.name: math.sqrt(calibrate(self._sensitivity, costs[self.name]).variance)}
+        return [ALL_TRIANGLES if self.lead.asked.triangles else NODES_BY_DEGREE]
 
     def fixed_noise(self, costs: Costs) -> list[Noise]:
         return [calibrate(self._sensitivity, costs[self.name])]
 
-    def forecasts(self, costs: Costs, rows: Rows) -> Mapping[str, Forecast]:
+    def forecast(self, subject: Subject, costs: Costs, rows: float | None) -> Forecast:
         error = margin(calibrate(self._sensitivity, costs[self.name]), 1.0)
-        return {self.name: Forecast(description=self._title(), error=error, notes=[self._fact_used()])}
+        return Forecast(description=self._title(), error=error, notes=[self._fact_used()])
 
     def measure(self, costs: Costs, ask: Ask) -> None:
         ask(replace(self._question, cost=costs[self.name]))
 
-    def added_to(
-        self,
-        release: Figures,
-        measurements: Sequence[Measurement],
-        rng: np.random.Generator,
-        truth: Exact | None,
-    ) -> Figures:
-        [noisy], asked = measurements, self._subject.asked
+    def results(self, measurements: Sequence[Measurement], truth: Exact | None) -> list[Statistic]:
+        [noisy], asked = measurements, self.lead.asked
         value, low, high = possible(noisy.scaled, margin(noisy.added, 1.0), 1.0, 0, np.inf)
         further, notes = {}, [self._fact_used()]
         if asked.degrees:
@@ -79,20 +70,13 @@ class GraphPart(Part):
             notes.append("People with no link are not counted. The end bins take in any fewer or more links.")
         notes += ["Links outside the public graph are left out."] * bool(self._question.limits.graph)
         true = None if truth is None else self._question.exact(truth).astype(float)
-        statistic = self._subject.result(
-            (),
-            self._title(),
-            value=value,
-            low=low,
-            high=high,
-            true=true,
-            further=further,
-            notes=notes,
+        statistic = self.lead.result(
+            (), self._title(), value=value, low=low, high=high, true=true, further=further, notes=notes
         )
-        return replace(release, statistics=[*release.statistics, statistic])
+        return [statistic]
 
     def _title(self) -> str:
-        asked = self._subject.asked
+        asked = self.lead.asked
         return {
             "edges": "Number of links",
             "triangles": "Number of triangles",

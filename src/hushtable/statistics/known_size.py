@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,13 +11,14 @@ from hushtable.curator.mechanisms.moments import power_tallies
 from hushtable.curator.mechanisms.question import Ask, Exact
 from hushtable.curator.tally import Grid, Tally
 from hushtable.errors import PlanError, suggestion
-from hushtable.figures import Figures
+from hushtable.figures import Statistic
 from hushtable.intervals import margin
 from hushtable.measurement import Measurement
-from hushtable.part import Costs, Forecast, Part, Rows
+from hushtable.part import Costs, Forecast
 from hushtable.privacy.calibration import Noise, calibrate
 from hushtable.privacy.costs import Cost
-from hushtable.statistics.ratios import Estimate, Parts
+from hushtable.statistics.part import StatisticsPart
+from hushtable.statistics.ratios import MISS, Estimate, Parts
 from hushtable.statistics.subject import CLEARLY, Subject
 
 _METHODS: Mapping[str, type[NoisyMean | CoinMean | ExponentialMean]] = {
@@ -26,17 +26,15 @@ _METHODS: Mapping[str, type[NoisyMean | CoinMean | ExponentialMean]] = {
     "coin": CoinMean,
     "exponential": ExponentialMean,
 }
-_MISS = 0.05
 
 
 def parts(subjects: Sequence[Subject]) -> Iterator["KnownSizeMean"]:
     return map(KnownSizeMean, subjects)
 
 
-class KnownSizeMean(Part):
+class KnownSizeMean(StatisticsPart):
     def __init__(self, subject: Subject) -> None:
-        self._subject = subject
-        self.name, self.shares = subject.key, subject.shares
+        super().__init__(subject)
         self._method = (subject.asked.method or "laplace").lower()
         if self._method not in _METHODS:
             raise PlanError(f"{self.name}.method: unknown method. {suggestion(self._method, _METHODS)}")
@@ -52,43 +50,33 @@ class KnownSizeMean(Part):
         return power_tallies(self._groups.rows, self._groups.grid, 1)
 
     def predicted_errors(self, costs: Costs) -> Mapping[str, float]:
-        noises = self.fixed_noise(costs)
-        return {
-            self.name: math.sqrt(noises[0].variance) if noises else 1 / float(costs[self.name].pure_epsilon)
-        }
+        if self._method == "laplace":
+            return super().predicted_errors(costs)
+        return {self.name: 1 / float(costs[self.name].pure_epsilon)}
 
     def fixed_noise(self, costs: Costs) -> list[Noise]:
         question = self._question(costs[self.name])
         return [calibrate(question.sensitivity(), question.cost)] if isinstance(question, NoisyMean) else []
 
-    def forecasts(self, costs: Costs, rows: Rows) -> Mapping[str, Forecast]:
-        question, subject, grid = self._question(costs[self.name]), self._subject, self._groups.grid
+    def forecast(self, subject: Subject, costs: Costs, rows: float | None) -> Forecast:
+        question, grid = self._question(costs[self.name]), self._groups.grid
         if isinstance(question, CoinMean):
-            return subject.qualified(
-                Forecast(
-                    description=subject.title, notes=["One coin says little: it may be off by the range."]
-                )
-            )
+            note = "One coin says little: it may be off by the range."
+            return Forecast(description=subject.title, notes=[note])
         if isinstance(question, NoisyMean):
             reach = margin(calibrate(question.sensitivity(), question.cost), 1.0)
         else:
-            reach = -math.log(_MISS) * float(question.scale)
+            reach = -math.log(MISS) * float(question.scale)
         sizes = self._groups.sizes[self._groups.sizes > 0]
         fewest = int(sizes.min()) if sizes.size else 1
         error = float(grid.high - grid.low) * min(reach / (2 * grid.steps * fewest), 1)
-        return subject.qualified(Forecast(description=subject.title, error=error))
+        return Forecast(description=subject.title, error=error)
 
     def measure(self, costs: Costs, ask: Ask) -> None:
         ask(self._question(costs[self.name]))
 
-    def added_to(
-        self,
-        release: Figures,
-        measurements: Sequence[Measurement],
-        rng: np.random.Generator,
-        truth: Exact | None,
-    ) -> Figures:
-        [noisy], subject, grid = measurements, self._subject, self._groups.grid
+    def results(self, measurements: Sequence[Measurement], truth: Exact | None) -> list[Statistic]:
+        [noisy], subject, grid = measurements, self.lead, self._groups.grid
         question = self._question(noisy.cost)
         found = (
             self._from_coins(question, noisy)
@@ -110,9 +98,8 @@ class KnownSizeMean(Part):
             f"Rows with no {subject.column} count as the middle of its range{unless}. "
             "Declare `missing` to skip them."
         ]
-        notes += ["This is one coin, scaled to be right on average, so it can lie outside the range."] * (
-            self._method == "coin"
-        )
+        if isinstance(question, CoinMean):
+            notes.append("This is one coin, scaled to be right on average, so it can lie outside the range.")
         statistic = subject.result(
             subject.shown(self._groups.sizes.astype(float)),
             subject.title,
@@ -122,7 +109,7 @@ class KnownSizeMean(Part):
             true=None if true is None else in_units(true),
             notes=notes,
         )
-        return replace(release, statistics=[*release.statistics, statistic])
+        return [statistic]
 
     def _question(self, cost: Cost) -> NoisyMean | CoinMean | ExponentialMean:
         return _METHODS[self._method](self._groups, cost)
@@ -131,7 +118,7 @@ class KnownSizeMean(Part):
         sizes = np.maximum(self._groups.sizes, 1)
         if isinstance(question, ExponentialMean):
             return _around(
-                0.5 + noisy.scaled / sizes, -math.log(_MISS) * float(question.scale * noisy.step) / sizes
+                0.5 + noisy.scaled / sizes, -math.log(MISS) * float(question.scale * noisy.step) / sizes
             )
         centred, halves = np.moveaxis(noisy.scaled, -1, 0)
         whole = _around(0.5 + centred / sizes, margin(noisy.added, float(noisy.step)) / sizes)
@@ -153,7 +140,7 @@ class KnownSizeMean(Part):
         least = np.vectorize(lambda size: float(question.least_chance(max(int(size), 1))))(self._groups.sizes)
         value, unlikely = (
             (noisy.scaled - least) / (1 - 2 * least),
-            np.maximum(_MISS - least, 0) / (1 - 2 * least),
+            np.maximum(MISS - least, 0) / (1 - 2 * least),
         )
         heads = noisy.values == 1
         return Estimate(value, np.where(heads, unlikely, value), np.where(heads, value, 1 - unlikely))

@@ -49,8 +49,8 @@ def _total(subject: Subject, noise: float, rows: float | None) -> Forecast:
         square, largest = (low**2 + low * high + high**2) / 3, max(low**2, high**2)
         # The interval rests on a noisy sum of squares, and adds what the sample may have missed.
         seen = sampling.most_counted(rows, 0) + 2 * noise / math.sqrt(largest) + sampling.spread
-        worst = math.hypot(noise, float(sampling.reach(np.array(seen * largest))))
-    typical = math.hypot(noise, float(sampling.reach(np.array(rows * square))))
+        worst = sampling.with_luck(noise, seen * largest)
+    typical = sampling.with_luck(noise, rows * square)
     return Forecast(description=subject.title, error=worst, typical=typical)
 
 
@@ -81,8 +81,8 @@ def _ratio(
     if sampling:
         note = "The worst allows for numbers at the ends of the range, which make a sample vary most."
         unseen = sampling.spread + doubt
-        typical = math.hypot(typical, float(sampling.reach(np.array(rows * usual.variance))))
-        worst = math.hypot(worst, float(sampling.reach(np.array(rows * extreme.variance + unseen))))
+        typical = sampling.with_luck(typical, rows * usual.variance)
+        worst = sampling.with_luck(worst, rows * extreme.variance + unseen)
         doubt = sampling.most_counted(rows, doubt) - rows
     return Forecast(
         description=subject.title,

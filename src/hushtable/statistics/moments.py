@@ -2,22 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from hushtable import figures
 from hushtable.arrays import Floats
 from hushtable.curator.mechanisms.moments import GroupCounts, GroupSums, Moments, power_tallies
 from hushtable.curator.mechanisms.question import Ask, Exact
 from hushtable.curator.tally import Tally
+from hushtable.figures import Statistic
 from hushtable.intervals import margin
 from hushtable.measurement import Measurement
-from hushtable.part import Costs, Forecast, Part, Rows
+from hushtable.part import Costs, Forecast
 from hushtable.privacy.calibration import Noise, calibrate
 from hushtable.privacy.costs import Cost
 from hushtable.statistics.moment_errors import moment_forecast
+from hushtable.statistics.part import StatisticsPart
 from hushtable.statistics.ratios import Parts
 from hushtable.statistics.subject import Shown, Subject
 from hushtable.statistics.totals import count_result, sum_result
@@ -58,14 +59,11 @@ def _share(pool: Sequence[Subject]) -> float:
     return sum(float(subject.asked.share) for subject in pool)
 
 
-class MomentsPart(Part):
+class MomentsPart(StatisticsPart):
     def __init__(self, pool: Sequence[Subject]) -> None:
-        self._pool = pool
-        self._lead = pool[0]
-        self._unit = self._lead.spec.unit
+        super().__init__(*pool)
+        self._unit = self.lead.spec.unit
         self._degree = _degree(pool)
-        self.name = self._lead.key
-        self.shares = {key: share for each in pool for key, share in each.shares.items()}
 
     def subject(self) -> list[Tally]:
         question = self._question(Cost())
@@ -73,64 +71,46 @@ class MomentsPart(Part):
             return [question.rows]
         return power_tallies(question.rows, question.grid, max(self._degree, 1))
 
-    def predicted_errors(self, costs: Costs) -> Mapping[str, float]:
-        [noise] = self.fixed_noise(costs)
-        return dict.fromkeys(self.shares, math.sqrt(noise.variance))
-
     def fixed_noise(self, costs: Costs) -> list[Noise]:
         question = self._question(self._cost(costs))
         return [calibrate(question.sensitivity(self._unit), question.cost)]
 
-    def forecasts(self, costs: Costs, rows: Rows) -> Mapping[str, Forecast]:
-        question, [noise] = self._question(self._cost(costs)), self.fixed_noise(costs)
-        return {
-            key: forecast
-            for each in self._pool
-            for key, forecast in each.qualified(
-                moment_forecast(each, question, noise, rows.get(each.key))
-            ).items()
-        }
+    def forecast(self, subject: Subject, costs: Costs, rows: float | None) -> Forecast:
+        [noise] = self.fixed_noise(costs)
+        return moment_forecast(subject, self._question(self._cost(costs)), noise, rows)
 
     def measure(self, costs: Costs, ask: Ask) -> None:
         ask(self._question(self._cost(costs)))
 
-    def added_to(
-        self,
-        release: figures.Figures,
-        measurements: Sequence[Measurement],
-        rng: np.random.Generator,
-        truth: Exact | None,
-    ) -> figures.Figures:
+    def results(self, measurements: Sequence[Measurement], truth: Exact | None) -> list[Statistic]:
         [noisy] = measurements
         question = self._question(noisy.cost)
         true = None if truth is None else replace(noisy, values=question.exact(truth)).scaled
-        noisy = sampling.scaled(noisy) if (sampling := self._lead.sampling) else noisy
+        noisy = sampling.scaled(noisy) if (sampling := self.lead.sampling) else noisy
         deviation = math.sqrt(noisy.variance)
         if isinstance(question, Moments):
-            shown = self._lead.shown(noisy.scaled.sum(-1), deviation * math.sqrt(noisy.values.shape[-1]))
-            results = [self._from_parts(each, shown, question, noisy, true) for each in self._pool]
-        else:
-            shown, error = self._lead.shown(noisy.scaled, deviation), margin(noisy.added, float(noisy.step))
-            result = count_result if isinstance(question, GroupCounts) else sum_result
-            results = [result(each, shown, noisy.scaled, error, true) for each in self._pool]
-        return replace(release, statistics=[*release.statistics, *results])
+            shown = self.lead.shown(noisy.scaled.sum(-1), deviation * math.sqrt(noisy.values.shape[-1]))
+            return [self._from_parts(each, shown, question, noisy, true) for each in self.pool]
+        shown, error = self.lead.shown(noisy.scaled, deviation), margin(noisy.added, float(noisy.step))
+        result = count_result if isinstance(question, GroupCounts) else sum_result
+        return [result(each, shown, noisy.scaled, error, true) for each in self.pool]
 
     def _cost(self, costs: Costs) -> Cost:
         return sum((costs[key] for key in self.shares), Cost())
 
     def _question(self, cost: Cost) -> GroupCounts | GroupSums | Moments:
-        lead = self._lead
+        lead = self.lead
         if not lead.column:
             return GroupCounts(lead.rows, cost)
         if self._degree == 0:
             return GroupSums(lead.rows, lead.grid(), cost)
         grid = lead.grid(_DIGITS_FOR_SQUARES if self._degree == 2 else None)
-        counts_rest = any(each.asked.count for each in self._pool)
+        counts_rest = any(each.asked.count for each in self.pool)
         return Moments(rows=lead.rows, grid=grid, degree=self._degree, counts_rest=counts_rest, cost=cost)
 
     def _from_parts(
         self, subject: Subject, shown: Shown, question: Moments, noisy: Measurement, true: Floats | None
-    ) -> figures.Statistic:
+    ) -> Statistic:
         kind, numbered = subject.asked.kind, self._degree + 1
         low, width = float(question.grid.low), float(question.grid.high - question.grid.low)
         parts = Parts(

@@ -7,17 +7,18 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from hushtable import figures
 from hushtable.arrays import Integers
 from hushtable.curator.mechanisms.question import Ask, Exact
 from hushtable.curator.mechanisms.winners import ABSTAINED, Contest, NoisyMax, OneByOne, StableWinners
 from hushtable.curator.tally import Level, Tally
 from hushtable.errors import PlanError
+from hushtable.figures import Statistic
 from hushtable.measurement import Measurement
-from hushtable.part import Costs, Forecast, Part, Rows
+from hushtable.part import Costs, Forecast
 from hushtable.plan.columns import FoundColumn
 from hushtable.privacy.winners import METHODS, method_named
 from hushtable.sampling_error import NOISE_ALONE
+from hushtable.statistics.part import StatisticsPart
 from hushtable.statistics.subject import Subject
 
 _Question = OneByOne | NoisyMax | StableWinners
@@ -48,12 +49,10 @@ def parts(subjects: Sequence[Subject]) -> Iterator["TopPart"]:
     return map(TopPart, subjects)
 
 
-class TopPart(Part):
+class TopPart(StatisticsPart):
     def __init__(self, subject: Subject) -> None:
-        self._subject = subject
+        super().__init__(subject)
         self._method = method_named(subject.asked.method or "permute-and-flip", f"{subject.key}.method")
-        self.name = subject.key
-        self.shares = subject.shares
         self.needs_delta = [subject.key] * (self._method == "stability")
         self.needs_rho = [subject.key] * (self._method == "gaussian")
 
@@ -76,40 +75,32 @@ class TopPart(Part):
         """The scale of the noise, in rows."""
         if self.needs_rho and costs[self.name].is_pure:
             return {self.name: math.inf}
-        unit, as_asked = self._subject.spec.unit, replace(self._contest, k=self._k)
+        unit, as_asked = self.lead.spec.unit, replace(self._contest, k=self._k)
         return {self.name: float(self._question(as_asked, costs).scale(unit) / unit.row_weight)}
 
-    def forecasts(self, costs: Costs, rows: Rows) -> Mapping[str, Forecast]:
-        subject, unit = self._subject, self._subject.spec.unit
+    def forecast(self, subject: Subject, costs: Costs, rows: float | None) -> Forecast:
+        unit = subject.spec.unit
         question = self._question(replace(self._contest, k=self._k), costs)
         lead = _LEADS[self._method] * float(question.scale(unit))
         if isinstance(question, StableWinners):
             lead += question.threshold(unit, math.prod(subject.shape))
-        return subject.qualified(
-            Forecast(
-                description=self._title(),
-                error=math.ceil(lead / unit.row_weight / subject.chance),
-                scale="lead",
-                notes=[_LEAD_NOTE, *[NOISE_ALONE] * bool(subject.sampling)],
-            )
+        return Forecast(
+            description=self._title(),
+            error=math.ceil(lead / unit.row_weight / subject.chance),
+            scale="lead",
+            notes=[_LEAD_NOTE, *[NOISE_ALONE] * bool(subject.sampling)],
         )
 
     def measure(self, costs: Costs, ask: Ask) -> None:
         if self._labels:  # a search for private values may have found none
             ask(self._question(self._contest, costs))
 
-    def added_to(
-        self,
-        release: figures.Figures,
-        measurements: Sequence[Measurement],
-        rng: np.random.Generator,
-        truth: Exact | None,
-    ) -> figures.Figures:
-        subject, true = self._subject, None
+    def results(self, measurements: Sequence[Measurement], truth: Exact | None) -> list[Statistic]:
+        subject, true = self.lead, None
         winners = measurements[0].values if measurements else np.zeros((1, 0), np.int64)
         if truth is not None:
             true = np.argsort(-self._contest.counts(truth), axis=1, kind="stable")[:, : self._contest.k]
-        result = subject.result(
+        statistic = subject.result(
             subject.shown(),
             self._title(),
             value=self._named(winners),
@@ -117,14 +108,14 @@ class TopPart(Part):
             further={"rank": [str(rank + 1) for rank in range(self._k)]} if self._k > 1 else None,
             notes=[f"Method: {METHODS[self._method]}. {self._caution()}"],
         )
-        return replace(release, statistics=[*release.statistics, result])
+        return [statistic]
 
     def _title(self) -> str:
-        column = self._subject.column
+        column = self.lead.column
         return f"Commonest {column}" if self._k == 1 else f"The {self._k} commonest of {column}"
 
     def _caution(self) -> str:
-        if self._subject.sampling:
+        if self.lead.sampling:
             return f"{_SAMPLE_NOTE} {_ABSTAINING if self.needs_delta else _NOISY_NOTE}"
         return f"{_STABLE_NOTE} {_ABSTAINING}" if self.needs_delta else _NOISY_NOTE
 
@@ -133,6 +124,6 @@ class TopPart(Part):
 
     def _named(self, winners: Integers) -> NDArray[np.object_]:
         """Empty where a group abstained, or there are fewer levels than places."""
-        places = np.full((math.prod(self._subject.shape), self._k), ABSTAINED)
+        places = np.full((math.prod(self.lead.shape), self._k), ABSTAINED)
         places[:, : winners.shape[1]] = winners
-        return np.array([*self._labels, ""], object).take(places).reshape(*self._subject.shape, self._k)
+        return np.array([*self._labels, ""], object).take(places).reshape(*self.lead.shape, self._k)

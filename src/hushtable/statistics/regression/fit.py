@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hushtable.arrays import Floats
+from hushtable.intervals import DEVIATIONS
 from hushtable.privacy.calibration import Noise
-
-# 95% of one such noise lies within this many deviations. Sums of Laplace noises lie between the two.
-_DEVIATIONS = {"gaussian": 1.96, "laplace": 2.12}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -20,7 +18,7 @@ class Region:
 
     @classmethod
     def around(cls, centre: Floats, covariance: Floats, noise: Noise) -> "Region":
-        return cls(centre=centre, spread=covariance * _DEVIATIONS[noise.kind] ** 2)
+        return cls(centre=centre, spread=covariance * DEVIATIONS[noise.kind] ** 2)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

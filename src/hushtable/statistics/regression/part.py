@@ -2,23 +2,23 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
-from hushtable import figures
 from hushtable.arrays import Floats
 from hushtable.curator.mechanisms.question import Ask, Exact
 from hushtable.curator.mechanisms.regression import Regression
 from hushtable.curator.regression.gram import Category, GramTallies, Number
 from hushtable.curator.tally import Tally
 from hushtable.errors import PlanError, suggestion
+from hushtable.figures import Statistic
 from hushtable.measurement import Measurement
-from hushtable.part import Costs, Forecast, Part, Rows
+from hushtable.part import Costs, Forecast
 from hushtable.plan.columns import OTHER, Column, FoundColumn
 from hushtable.plan.fields import first_repeat
 from hushtable.privacy.calibration import Noise
+from hushtable.statistics.part import StatisticsPart
 from hushtable.statistics.regression.fit import Fit
 from hushtable.statistics.regression.methods import DEFAULT, method_named
 from hushtable.statistics.subject import CLEARLY, Shown, Subject
@@ -38,11 +38,11 @@ def parts(subjects: Sequence[Subject]) -> Iterator["RegressionPart"]:
     return map(RegressionPart, subjects)
 
 
-class RegressionPart(Part):
+class RegressionPart(StatisticsPart):
     def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
         _check(subject)
         asked, spec = subject.asked, subject.spec
-        self._subject = subject
         self._on = {name: spec.columns[name] for name in asked.on or ()}
         self._sums = GramTallies(
             rows=subject.rows,
@@ -58,7 +58,7 @@ class RegressionPart(Part):
             unit=spec.unit,
             ridge=None if asked.ridge is None else Fraction(asked.ridge),
         )
-        self.name, self.shares, self.needs_delta = subject.key, subject.shares, self._method.needs_delta
+        self.needs_delta = self._method.needs_delta
 
     def subject(self) -> list[Tally]:
         return self._sums.tallies()
@@ -69,24 +69,18 @@ class RegressionPart(Part):
     def fixed_noise(self, costs: Costs) -> list[Noise]:
         return self._method.fixed_noise(costs)
 
-    def forecasts(self, costs: Costs, rows: Rows) -> Mapping[str, Forecast]:
+    def forecast(self, subject: Subject, costs: Costs, rows: float | None) -> Forecast:
         note = (
             "The error depends on how much the columns vary, and how alike they are. It falls in proportion "
             "to the rows. To see it, rehearse on made-up or public data of the same kind."
         )
-        return self._subject.qualified(Forecast(description=self._title(), notes=[note]))
+        return Forecast(description=self._title(), notes=[note])
 
     def measure(self, costs: Costs, ask: Ask) -> None:
         ask(Regression(self._sums, self._method.mechanism(costs[self.name])))
 
-    def added_to(
-        self,
-        release: figures.Figures,
-        measurements: Sequence[Measurement],
-        rng: np.random.Generator,
-        truth: Exact | None,
-    ) -> figures.Figures:
-        [noisy], subject, method = measurements, self._subject, self._method
+    def results(self, measurements: Sequence[Measurement], truth: Exact | None) -> list[Statistic]:
+        [noisy], subject, method = measurements, self.lead, self._method
         counts = method.first_row(noisy)
         shown = subject.shown() if counts is None else subject.shown(counts[0][..., 0], counts[1][0])
         terms = self._shown_terms(counts)
@@ -98,7 +92,7 @@ class RegressionPart(Part):
             grams = self._sums.gram(truth).reshape(-1, method.design.size, method.design.size)
             true = self._lines([method.true_fit(each, noisy.cost, slopes) for each in grams], list(terms))[0]
         has_intervals = bool(fits[0].region) and not subject.sampling
-        result = subject.result(
+        statistic = subject.result(
             shown,
             self._title(),
             value=value,
@@ -112,10 +106,10 @@ class RegressionPart(Part):
                 *self._swamped_notes(fits, shown),
             ],
         )
-        return replace(release, statistics=[*release.statistics, result])
+        return [statistic]
 
     def _title(self) -> str:
-        return f"Regression of {self._subject.column} on {', '.join(self._on)}"
+        return f"Regression of {self.lead.column} on {', '.join(self._on)}"
 
     def _shown_terms(self, counts: tuple[Floats, Floats] | None) -> dict[int, str]:
         """Labels by place in the scaled row, in the order of `on`. An empty (other) has none."""
@@ -134,16 +128,15 @@ class RegressionPart(Part):
     def _lines(self, fits: Sequence[Fit], places: list[int]) -> Floats:
         """Values, low ends and high ends, each with an axis for each of `by` and one for the terms."""
         ends = [(each.low, each.high) for each in (*self._sums.numbers, self._sums.target)]
-        ends[-1:-1] = [(Fraction(-1), Fraction(1))] * sum(
-            self._method.design.dummies
-        )  # these stay as they are
+        dummies = sum(self._method.design.dummies)
+        ends[-1:-1] = [(Fraction(-1), Fraction(1))] * dummies  # these stay as they are
         low, high = np.array(ends, np.float64).T
         lines = np.stack([fit.in_units((low + high) / 2, (high - low) / 2)[:, places] for fit in fits], 1)
-        return lines.reshape(3, *self._subject.shape, len(places))
+        return lines.reshape(3, *self.lead.shape, len(places))
 
     def _notes(self) -> list[str]:
         notes = ["Rows that lack any of the numbers are left out."]
-        notes += [_SAMPLE_NOTE] * bool(self._subject.sampling)
+        notes += [_SAMPLE_NOTE] * bool(self.lead.sampling)
         for category in self._sums.categories:
             column = self._on[category.column]
             notes.append(f"The terms of {category.column} are differences from {column.labels[0]}.")
@@ -152,7 +145,7 @@ class RegressionPart(Part):
         return notes
 
     def _swamped_notes(self, fits: Sequence[Fit], shown: Shown) -> list[str]:
-        flags = np.reshape([fit.is_swamped for fit in fits], self._subject.shape)[tuple(map(slice, shown))]
+        flags = np.reshape([fit.is_swamped for fit in fits], self.lead.shape)[tuple(map(slice, shown))]
         if not flags.any():
             return []
         where = f" in {flags.sum():,} of the {flags.size:,} groups" if shown else ""
