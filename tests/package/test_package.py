@@ -1,6 +1,5 @@
 """The wheel holds the whole product, declares what it imports, and runs the main job from elsewhere."""
 
-import ast
 import json
 import os
 import re
@@ -10,7 +9,6 @@ import sysconfig
 import tomllib
 import zipfile
 from contextlib import chdir
-from importlib.metadata import packages_distributions
 
 import pytest
 from hatchling.build import build_wheel
@@ -20,6 +18,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 SOURCES = [path for path in (ROOT / "src").rglob("*") if path.is_file() and "__pycache__" not in path.parts]
 # Imported only to handle the caller's own table of that kind, or for Spark.
 OPTIONAL = {"polars", "pyarrow", "pyspark", "py4j"}
+DISTRIBUTIONS = {"flint": "python-flint", "python_calamine": "python-calamine"}
 
 MAIN_JOB = """
 import sys
@@ -67,17 +66,10 @@ def test_the_demo_runs_from_the_wheel_in_another_folder_with_no_java_and_no_extr
     assert "Household survey" in (folder / "release" / "report.html").read_text()
 
 
-def imported_by(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield node.module
-
-
 def test_what_is_imported_is_declared_and_what_is_declared_is_imported():
-    modules = {name.split(".")[0] for path in SOURCES if path.suffix == ".py" for name in imported_by(path)}
-    homes = packages_distributions()
-    needed = {homes[name][0] for name in modules - {*sys.stdlib_module_names, *OPTIONAL, "hushtable"}}
+    source = "\n".join(path.read_text() for path in SOURCES if path.suffix == ".py")
+    imports = re.findall(r"^ *(?:import ([\w.]+)(?: as \w+)?$|from ([\w.]+) import )", source, re.MULTILINE)
+    modules = {"".join(names).split(".")[0] for names in imports}
+    needed = modules - {*sys.stdlib_module_names, *OPTIONAL, "hushtable"}
     declared = {re.match(r"[\w-]+", requirement)[0] for requirement in PROJECT["dependencies"]}
-    assert {name.lower().replace("_", "-") for name in needed} == declared
+    assert {DISTRIBUTIONS.get(name, name) for name in needed} == declared
