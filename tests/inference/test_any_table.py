@@ -80,6 +80,27 @@ def test_a_loaded_release_tests_its_pairs_as_the_fresh_one_does(people, method, 
         assert (result.p_value < 0.002) == (pair == ("a", "b"))
 
 
+@pytest.mark.parametrize("method", ["optimal", "fourier"])
+def test_a_pair_with_an_impossible_cell_is_refused_and_the_others_are_tested(people, method, tmp_path):
+    """All three columns are independent. Only the rule would tie a to c."""
+    rules = '[public]\nimpossible = ["a = 1 AND c = 1", "b = 2"]'
+    columns = "a.values = [0, 1]\nb.values = [0, 1, 2]\nc.values = [0, 1]"
+    people = people.assign(b=people["d"] % 2)
+    fresh = rehearsed(people, f'{PAIRS}\nmethod = "{method}"\n{rules}', columns, tmp_path / "out")
+    for release in (fresh, ht.Release.load(tmp_path / "out")):
+        with pytest.raises(ht.PlanError, match=r"impossible rules out some cells of \(c, a\)"):
+            release.test_independence("c", "a")
+        assert release.test_independence("b", "c").p_value > 0.01
+
+
+def test_a_pair_that_was_measured_but_not_published_is_refused_if_the_rules_name_both(people):
+    tables = 'of = [["a"], ["b"], ["c"]]\nmethod = "optimal"\n[public]\nimpossible = "A = 1 AND c = 1"'
+    release = rehearsed(people, tables, CLOSED)
+    assert release.test_independence("a", "b").p_value < 0.01
+    with pytest.raises(ht.PlanError, match="impossible rules out"):
+        release.test_independence("a", "c")
+
+
 def test_bad_columns_are_named(people):
     release = rehearsed(people, "all = 2", "a.values = [0, 1]\nb.values = [0, 1, 2]\nc = { bins = [0, 9] }")
     for pair, message in [("aa", "twice"), ("az", 'column "z"'), ("ac", '"c" has one level')]:

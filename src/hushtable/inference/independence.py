@@ -1,8 +1,11 @@
 """A test of independence that allows for sampling and for privacy noise, by parametric bootstrap."""
 
 import math
+import re
+import tomllib
 import zlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +14,8 @@ from hushtable.errors import PlanError
 from hushtable.figures import Figures
 from hushtable.inference.evidence import evidence_for
 from hushtable.inference.tables import in_order, listed, shown_shape
+from hushtable.release import manifest
+from hushtable.tables.workload import Columns
 
 DRAWS = 999
 _CELLS_AT_ONCE = 2**20
@@ -47,6 +52,12 @@ def independence(figures: Figures, first: str, second: str, draws: int = DRAWS) 
         raise PlanError(
             f'"{columns[shape.index(1)]}" has one level, and a test needs two or more in each column.'
         )
+    if _may_have_impossible_cells(figures, columns):
+        raise PlanError(
+            f"public.impossible rules out some cells of {listed((first, second))}, so a test would find the "
+            "plan's own rule, whatever the people are like. Test another pair, or in a new release merge "
+            "levels until every cell is possible."
+        )
     shown = (slice(None), *map(slice, shape))
     observed = evidence.cells[None][shown]
     statistic = float(_statistics(observed, evidence.variance)[0])
@@ -63,6 +74,27 @@ def independence(figures: Figures, first: str, second: str, draws: int = DRAWS) 
         as_large += int((_statistics(simulated, evidence.variance) >= statistic - _TINY).sum())
     smaller = (draws - as_large) / (1 + draws)
     return Independence(statistic=statistic, p_value=1 - smaller**_CAUTION)
+
+
+def _may_have_impossible_cells(figures: Figures, columns: Columns) -> bool:
+    """A published table gives such cells as certain zeros. Without one, only the rules' words can tell."""
+    if not (rules := _impossible(figures.plan_text)):
+        return False
+    for table in figures.tables:
+        if set(table.columns) == set(columns) and table.high is not None and not np.isnan(table.high).any():
+            is_empty = (table.unbiased == 0) & (table.high == 0)
+            # A level that is impossible altogether ties the columns to nothing.
+            return bool(is_empty[~is_empty.all(1)][:, ~is_empty.all(0)].any())
+    return all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", rules, re.IGNORECASE) for name in columns)
+
+
+def _impossible(plan_text: str) -> str:
+    """The plan's rules, as one text. The files that it names are not in a release, so it cannot be built."""
+    try:
+        rules = tomllib.loads(plan_text).get("public", {}).get("impossible", "")
+        return rules if isinstance(rules, str) else "\n".join(rules)
+    except (ValueError, AttributeError, TypeError):
+        raise manifest.damaged(Path(manifest.PLAN)) from None
 
 
 def _statistics(tables: Floats, variance: float) -> Floats:
