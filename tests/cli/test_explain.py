@@ -13,7 +13,10 @@ from scipy.stats import norm
 from typer.testing import CliRunner
 
 import hushtable as ht
+from hushtable.audit.cases import CASES
 from hushtable.cli import app
+from hushtable.curator.curator import RehearsalCurator
+from hushtable.guidance.own_noise import is_fixed
 
 
 def said(line):
@@ -98,6 +101,18 @@ def test_a_release_that_selects_falls_back_on_rho_or_on_its_guarantee(tmp_path):
     for name, rest, success in [("pure", median, 0.7311), ("rho", counts(30) + median, 0.5552)]:
         (tmp_path / name).mkdir()
         assert figures(released(tmp_path / name, rest))["success"] == approx(success, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "case", {each.mechanism: each for each in CASES}.values(), ids=lambda each: each.name
+)
+def test_a_folder_shows_fixed_noise_just_where_its_plan_promised_it(case, tmp_path):
+    plan, _, data = case.written_to(tmp_path)
+    job, budget = plan.job, plan.spec.privacy.budget
+    with RehearsalCurator(plan.spec, data, seed=0) as curator:
+        measurements = job.measure(curator, budget, may_stop=False).measurements
+    promised = all(part.fixed_noise(job.allocation(budget).costs) for part in job.parts)
+    assert is_fixed([each.description() for each in measurements]) == promised
 
 
 def test_a_rehearsal_and_a_damaged_release_are_refused(tmp_path):

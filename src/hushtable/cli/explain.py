@@ -12,9 +12,9 @@ from hushtable.cli.printing import say
 from hushtable.errors import PlanError
 from hushtable.guidance import explanation
 from hushtable.guidance.explanation import Explanation
-from hushtable.guidance.risk import Risk, pair_under_rho, pairs_under_rho
-from hushtable.privacy.amounts import format_amount, parse_amount, parse_delta
-from hushtable.privacy.attacker import at_most, best_success, epsilon_for_success
+from hushtable.guidance.risk import Risk
+from hushtable.privacy.amounts import parse_amount, parse_delta
+from hushtable.privacy.attacker import epsilon_for_success
 
 _USUAL_DELTA = Fraction(1, 10**6)
 _WIDTH = 80
@@ -71,11 +71,13 @@ def explain(
         return explanation.explain(Risk([(amount, float(slack))]), belief, local=local)
 
     if release is not None:
-        told = _of_release(release, belief)
+        from hushtable.guidance.own_noise import explain_release  # loads NumPy and SciPy
+
+        told = explain_release(release, belief)
     elif per_metre is not None:
         told = explanation.explain_location(float(parse_amount(per_metre, "--per-metre")), metres, belief)
     elif rho is not None:
-        told = _of_rho(parse_amount(rho, "--rho"), slack or _USUAL_DELTA, belief, local)
+        told = explanation.explain_rho(parse_amount(rho, "--rho"), slack or _USUAL_DELTA, belief, local)
     elif success is not None:
         chance = _chance(success, "--success")
         amount = epsilon_for_success(chance, float(slack))
@@ -113,42 +115,6 @@ def _chance(text: str, place: str) -> float:
     if not 0 <= chance <= 1:
         raise PlanError(f"{place} must be a chance from 0 to 1, written like 0.75 or 75%.")
     return chance
-
-
-def _of_rho(rho: Fraction, delta: Fraction, prior: float | None, local: bool) -> Explanation:
-    risk = Risk([pair_under_rho(float(rho), delta), *pairs_under_rho(float(rho))])
-    return explanation.explain(risk, prior, local=local).after(
-        f"Rho {format_amount(rho)} is a stronger promise than the epsilon and delta that it implies. "
-        "These figures use rho.",
-        rho=float(rho),
-    )
-
-
-def _of_release(folder: Path, prior: float | None) -> Explanation:
-    from hushtable.guidance.own_noise import own_pairs
-    from hushtable.release import manifest, wording
-
-    described = manifest.read_manifest(folder)
-    if described.get("private") is False:
-        raise PlanError(f"{folder} is a rehearsal: it holds true figures, and has no guarantee to explain.")
-    reading = folder / manifest.MANIFEST
-    try:
-        guarantee, method = manifest.described_guarantee(described["guarantee"]), described["method"]
-        stated, secret = (float(guarantee.epsilon), float(guarantee.delta)), wording.secret(guarantee.unit)
-        by_guarantee = best_success(*stated)
-        reading = folder / manifest.MEASUREMENTS
-        own = own_pairs(guarantee, method, json.loads(reading.read_bytes()))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
-        raise manifest.damaged(reading) from None
-    basis = (
-        "These figures use the release's own noise. Its epsilon and delta alone would allow a best guess of "
-        f"{at_most(by_guarantee)}."
-        if own
-        else "These figures use the release's stated guarantee, as no tighter bound is known for its method."
-    )
-    return explanation.explain(Risk([stated, *own]), prior, secret=secret).after(
-        basis, rho=float(guarantee.rho), own_noise=bool(own), success_by_guarantee=by_guarantee
-    )
 
 
 def _print(told: Explanation) -> None:

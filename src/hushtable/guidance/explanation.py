@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
-from hushtable.guidance.risk import Risk
+from hushtable.guidance.risk import Risk, pair_under_rho, pairs_under_rho
+from hushtable.privacy.amounts import format_amount
 from hushtable.privacy.attacker import at_most, best_success
 
 _PRIORS = (0.001, 0.01, 0.1, 0.5)
@@ -76,6 +78,15 @@ def explain(
         *[_DELTA] * bool(delta),
     ]
     return Explanation(_figures(risk, prior), paragraphs)
+
+
+def explain_rho(rho: Fraction, delta: Fraction, prior: float | None, local: bool) -> Explanation:
+    risk = Risk([pair_under_rho(float(rho), delta), *pairs_under_rho(float(rho))])
+    return explain(risk, prior, local=local).after(
+        f"Rho {format_amount(rho)} is a stronger promise than the epsilon and delta that it implies. "
+        "These figures use rho.",
+        rho=float(rho),
+    )
 
 
 def explain_location(per_metre: float, within: float | None, prior: float | None) -> Explanation:
