@@ -15,6 +15,7 @@ from hushtable.audit.direct_cases import DIRECT_CASES
 from hushtable.cli import app
 from hushtable.curator import mechanisms, meter
 from hushtable.curator.mechanisms.regression import Regression
+from hushtable.curator.regression import matrices
 from hushtable.noise import Seeded, discrete_laplace
 
 CONFIDENCE = 0.9999
@@ -70,6 +71,14 @@ def test_a_case_strains_its_mechanism_and_passes(case, monkeypatch):
 @pytest.mark.parametrize("case", DIRECT_CASES, ids=lambda case: case.name)
 def test_a_direct_case_passes(case):
     assert not shipped.audit_direct_case(case, 250, CONFIDENCE).violated
+
+
+def test_the_cases_for_arrays_catch_rows_that_are_not_clipped(monkeypatch):
+    gram = matrices.exact_gram
+    monkeypatch.setattr(matrices, "exact_gram", lambda x, *rest: gram(x, *rest) * int(abs(x).max() + 1))
+    for case in DIRECT_CASES:
+        if case.name.startswith("LinearRegression"):
+            assert shipped.audit_direct_case(case, 100, 0.99).violated
 
 
 def test_the_command_catches_a_sampler_that_gives_half_the_noise(monkeypatch):

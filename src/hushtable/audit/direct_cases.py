@@ -1,8 +1,9 @@
-"""Cases whose one call of the public interface holds many independent trials."""
+"""Cases that need no plan for each trial: one call gives many independent trials."""
 
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,11 @@ import numpy as np
 
 from hushtable import local, noise
 from hushtable.api.plan import Plan
+from hushtable.api.scaling import scaled_design
 from hushtable.arrays import Floats, Integers
+from hushtable.curator.regression.matrices import MatrixCurator
+from hushtable.privacy.costs import ZERO, Cost
+from hushtable.statistics.regression.weighting import weighted_sums
 
 _METRES_IN_A_THOUSANDTH_OF_A_DEGREE = 110.575  # of latitude, at the equator, rounded up
 _PER_METRE = 0.01
@@ -62,12 +67,25 @@ def _sampled_counts(rows: int, count: int) -> Floats:
     return counts if groups == count else np.append(counts, _sampled_counts(rows, count - groups))
 
 
+def _array_sums(rows: list[list[float]], count: int, **bounds: Any) -> Integers:
+    """What `LinearRegression.fit` measures, from rows of x and y. A whole fit is too slow to repeat."""
+    design, scaling = scaled_design(1, y_range=(-1, 1), intercept=False, **bounds)
+    cells, cost = np.array(rows), Cost(epsilon=Fraction(1))
+    curator, sums = MatrixCurator(cells[:, :1], cells[:, 1], design, scaling), weighted_sums(design, cost)
+    return np.array([curator.measure(sums, cost, ZERO).values for _ in range(count)])
+
+
+_WILD_ROW = [[0.5, 0.5]], [[0.5, 0.5], [99, -99]]
 _NEARBY = (0.0, 0.001), _PER_METRE * _METRES_IN_A_THOUSANDTH_OF_A_DEGREE
 
 DIRECT_CASES = [
     DirectCase("discrete_laplace", lambda count, n: count + noise.discrete_laplace(1, n), (0, 1)),
     DirectCase("sample", _sampled_counts, (0, 1), effort=6),
     DirectCase("sample, identical rows", _sampled_counts, (3, 4), effort=6),
+    DirectCase(
+        "LinearRegression, x_range", partial(_array_sums, x_range=(-1, 1), x_norm=None), _WILD_ROW, effort=2
+    ),
+    DirectCase("LinearRegression, x_norm", partial(_array_sums, x_range=None, x_norm=1), _WILD_ROW, effort=2),
     DirectCase("randomize, two levels", partial(_reports, levels=["no", "yes"]), ("no", "yes")),
     DirectCase("randomize, many levels", partial(_reports, levels=range(12)), (0, 1)),
     DirectCase("randomize, an unlisted answer", partial(_reports, levels=["no", "yes"]), ("no", "?")),
