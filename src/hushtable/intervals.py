@@ -1,4 +1,4 @@
-"""How far a weighted sum of independent integer noises strays."""
+"""How far a weighted sum of independent integer noises strays, and how far a count of heads."""
 
 import math
 from collections.abc import Sequence
@@ -88,6 +88,13 @@ def tail_bound(terms: Sequence[Terms], chance: float) -> float:
             logarithms = np.where(room > 0, -np.log(np.where(room > 0, room, 1)), np.inf)
         growth += logarithms @ each.repeats
     return float(np.min((growth - math.log(chance)) / tilts[:, 0]))
+
+
+def least_rate(count: int, trials: int, risk: float) -> float:
+    """A coin's chance is below this with at most that risk, given so many heads (Clopper and Pearson)."""
+    from scipy.special import betaincinv
+
+    return float(betaincinv(count, trials - count + 1, risk)) if count else 0.0
 
 
 def _characteristic(noise: Noise, angles: Floats) -> Floats:

@@ -6,15 +6,15 @@ Under (epsilon, delta)-DP every event has TPR <= e^epsilon FPR + delta, so epsil
 import math
 
 import numpy as np
-from scipy.special import betaincinv
 
 from hushtable.arrays import Floats, Integers
+from hushtable.intervals import least_rate
 
 
 def epsilon_lower(hits: int, false_hits: int, trials: int, delta: float, risk: float) -> float:
     """Too high with chance at most `risk`, by an exact (Clopper-Pearson) bound on each rate."""
-    tpr = _least_rate(hits, trials, risk / 2)
-    fpr = 1 - _least_rate(trials - false_hits, trials, risk / 2)
+    tpr = least_rate(hits, trials, risk / 2)
+    fpr = 1 - least_rate(trials - false_hits, trials, risk / 2)
     return math.log(max((tpr - delta) / fpr, 1))
 
 
@@ -26,7 +26,3 @@ def promise(hits: Integers, false_hits: Integers, trials: int, delta: float, cau
         return np.asarray((count + z**2 / 2 + reach) / (trials + z**2))
 
     return (rate(hits, -caution) - delta) / rate(false_hits, caution)
-
-
-def _least_rate(count: int, trials: int, risk: float) -> float:
-    return float(betaincinv(count, trials - count + 1, risk)) if count else 0.0

@@ -8,6 +8,7 @@ import numpy as np
 
 from hushtable.arrays import Floats, Integers
 from hushtable.errors import DataError
+from hushtable.intervals import least_rate
 from hushtable.local.encoding import Encoding
 from hushtable.local.reports import Reports
 
@@ -90,11 +91,8 @@ def nearest_shares(values: Floats) -> Floats:
 
 def _mean(encoding: Encoding, bounds: tuple[float, float], highs: int, count: int) -> Mean:
     """Clopper and Pearson's interval: coins of unequal chances stray less than equal ones (Hoeffding)."""
-    from scipy.special import betaincinv
-
     (own, other), (low, high) = encoding.chances, bounds
-    least = betaincinv(highs, count - highs + 1, _TAIL) if highs else 0.0
-    most = betaincinv(highs + 1, count - highs, 1 - _TAIL) if highs < count else 1.0
+    least, most = least_rate(highs, count, _TAIL), 1 - least_rate(count - highs, count, _TAIL)
     means = low + (high - low) * (np.array([highs / count, least, most]) - other) / (own - other)
     value, lowest, highest = np.clip(means, low, high).tolist()
     return Mean(reports=count, value=value, unbiased=float(means[0]), low=lowest, high=highest)

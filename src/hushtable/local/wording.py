@@ -8,7 +8,7 @@ from hushtable.local.estimates import Mean, Shares
 from hushtable.local.question import Question
 from hushtable.plan.columns import OTHER
 from hushtable.privacy.amounts import format_amount
-from hushtable.privacy.attacker import best_success
+from hushtable.privacy.attacker import at_most, best_success
 
 _MOST_LEVELS_SHOWN = 30
 _MULTIPLES = (0.1, 0.5, 1, 2, 5)
@@ -38,7 +38,7 @@ def randomized(question: Question) -> list[str]:
     return [
         method,
         f"At epsilon {format_amount(encoding.epsilon)}, an attacker choosing between two equally likely "
-        f"answers is right at most {_chance(float(encoding.epsilon))} of the time.",
+        f"answers is right at most {at_most(best_success(float(encoding.epsilon)))} of the time.",
         unread,
     ]
 
@@ -69,15 +69,13 @@ def blurred(blurring: Blurring, *, has_person: bool) -> list[str]:
         if has_person
         else "Each row has the whole budget. If one person can have several rows, give --person.",
         "An attacker choosing between two equally likely places is right at most:",
-        *(f"  {length(float(times / epsilon)):>9} apart  {_chance(times)}" for times in _MULTIPLES),
+        *(
+            f"  {length(float(times / epsilon)):>9} apart  {at_most(best_success(times))}"
+            for times in _MULTIPLES
+        ),
     ]
     where = "in the region" if blurring.region else "on Earth"
     return [
         *lines,
         f"A row with no readable point{' or person' * has_person} stands for a random place {where}.",
     ]
-
-
-def _chance(epsilon: float) -> str:
-    """Rounded up, as it is a bound."""
-    return f"{np.ceil(best_success(epsilon) * 1000) / 1000:.1%}"
