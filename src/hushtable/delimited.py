@@ -1,16 +1,64 @@
-"""Find the header of a delimited file. The header and the plan alone settle the dialect, never the cells."""
+"""Open a delimited file and find its header. That and the plan settle the dialect, never the cells."""
 
 import csv
 import difflib
+import gzip
 import unicodedata
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
 
 from hushtable.errors import DataError
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"
 HEADER_WITHIN_LINES = 100
+
+
+class ReadingError(DataError):
+    """A fault that a plan's key can mend. Commands that have no plan give other advice."""
+
+    def __init__(self, cause: str, with_plan: str, without_plan: str) -> None:
+        super().__init__(cause, with_plan, without_plan)
+        self.cause, self._with_plan, self._without_plan = self.args
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self._with_plan}"
+
+    def without_plan(self) -> DataError:
+        return DataError(f"{self.cause} {self._without_plan}")
+
+
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def opened(path: Path, encoding: str, name: str, newline: str | None = "") -> Iterator[TextIO]:
+    opener = gzip.open if is_gzip(path) else open
+    codec = "utf-8-sig" if encoding == "utf-8" else encoding
+    try:
+        # Undecodable bytes are kept until their line is known: a decoding error would quote them.
+        with opener(path, "rt", encoding=codec, errors="surrogateescape", newline=newline) as file:
+            yield file
+    except UnicodeError:
+        raise wrong_encoding(name, encoding) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise DataError(f"{name} is not a whole gzip file. Copy or compress it again.") from None
+    except OSError as error:
+        raise DataError(f"{name} cannot be read: {error.strerror}.") from None
+
+
+def wrong_encoding(place: str, encoding: str) -> ReadingError:
+    return ReadingError(
+        f"{place} is not {encoding} text.",
+        "Save the file as UTF-8, or state its encoding at the top of the plan, such as "
+        'encoding = "windows-1252" or "utf-16".',
+        "Save the file as UTF-8, or state its encoding, such as --encoding windows-1252.",
+    )
 
 
 def folded(text: str) -> str:
@@ -73,11 +121,9 @@ def places(names: Sequence[str], wanted: Iterable[str], source: str) -> dict[str
         if not matches:
             # The names are never listed: in a file with no header they would be someone's cells.
             near = difflib.get_close_matches(folded(name), names_folded, n=1, cutoff=0.75)
-            advice = (
-                f'Did you mean "{names[names_folded.index(near[0])]}"?'
-                if near
-                else "Check the name against the header, or give the header's name with `from`."
-            )
-            raise DataError(f'{source} has no column named "{name}". {advice}')
+            cause, advice = f'{source} has no column named "{name}".', "Check the name against the header"
+            if near:
+                raise DataError(f'{cause} Did you mean "{names[names_folded.index(near[0])]}"?')
+            raise ReadingError(cause, f"{advice}, or give the header's name with `from`.", f"{advice}.")
         found[name] = matches[0]
     return found

@@ -65,12 +65,23 @@ def test_levels(tmp_path, column, cells, expected):
         ("1\u202f234,5 €", ";", "", 1234.5),
         ("$1,234,567", ",", "", 1234567),
         ("\u22121'234", ",", "", -1234),
+        ("-$1,234.50", ",", "", -1234.5),
+        ("($1,234.50)", ",", "", -1234.5),
+        ("$ (12)", ",", "", -12),
+        ("\uff0d\uff11\uff0c\uff12\uff13\uff14\uff0e\uff15", ",", "", -1234.5),
     ],
 )
 def test_spellings_of_numbers(tmp_path, cell, separator, top, number):
     column = f"bins = [-1e7, {number}, {number + 0.0001}, 1e7]"
     [label] = counted(tmp_path, column, [cell], top, delimiter=separator)
     assert label.startswith(f"{number} to")
+
+
+def test_spellings_of_dates(tmp_path):
+    read = ["2025-12-31T08:00", "2025/12/31", "31.12.2025", "31.12.2025 8:05", "31DEC2025", "Dec 31 2025"]
+    unread = ["31/12/2025", "31.12.25", "46022", "20251231"]
+    column = 'from = "year(x) * 10000 + month(x) * 100 + day(x)", values = [20251231]'
+    assert counted(tmp_path, column, read + unread) == {"20251231": len(read), "(other)": len(unread)}
 
 
 def test_a_narrow_range_rules_out_thousands(tmp_path):

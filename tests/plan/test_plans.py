@@ -40,7 +40,7 @@ def refusal(text, folder="."):
         (plan_text("x = { values = [1, 1.0] }", TABLE), "listed twice"),
         (plan_text('x = { values = ["(other)"] }', TABLE), "reserved"),
         (plan_text('x = { values = ["a"], missing = ["A"] }', TABLE), "also among the values"),
-        (plan_text('x = { values = "absent.csv" }', TABLE), "columns.x.values: cannot read"),
+        (plan_text('x = { values = "absent.csv" }', TABLE), "columns.x.values: absent.csv cannot be read"),
         (plan_text("x = {}", TABLE), "columns.x: give values, range or bins"),
         (
             plan_text(X, TABLE, privacy='epsilon = 1\nperson = "id"'),

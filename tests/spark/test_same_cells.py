@@ -21,7 +21,7 @@ from hushtable.rowsql.trees import Steps, position_in, sql
 pytestmark = pytest.mark.xdist_group("spark")
 
 NUMBER_PARTS = [
-    *"0123456789.,-+_eEdf' \t\n\v\0$€\xa0\u2212\u0661",
+    *"0123456789.,-+_eEdf' \t\n\v\0$€\xa0\u2212\u0661()\uff11\uff0e",
     *[
         "1",
         "12",
@@ -117,6 +117,14 @@ def test_text_reads_as_the_same_numbers_and_truths(agree):
 def test_text_reads_as_the_same_dates(agree):
     rng, x = random.Random(0), exp.column("x")
     cells = ["".join(map(rng.choice, DATE_PARTS)) for _ in range(6000)]
+    cells += [
+        "31.12.2025 8:05",
+        "1.2.2025 23:59:59",
+        "1.2.2025 24:00",
+        "31DEC2025",
+        "Dec 31 2025",
+        "May 1 25",
+    ]
     formats = [None, "%d/%m/%y", "%Y-%m-%d %H:%M", "%b %d %Y"]
     dates = {each: Cell(x, "text", Spelling(date_format=each)).date() for each in formats}
     steps = Steps()

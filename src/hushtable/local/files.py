@@ -22,8 +22,9 @@ from hushtable.local.writing import Columns, check_output, whole_file, write_csv
 from hushtable.noise import SECURE
 from hushtable.plan.columns import Labelled
 from hushtable.plan.lists import plain_value, read_values
+from hushtable.workbooks import WORKBOOKS
 
-_LIST_FILES = (".csv", ".tsv", ".txt")
+_LIST_FILES = (".csv", ".tsv", ".txt", ".gz", *WORKBOOKS)
 
 
 def level_files(levels: str | None) -> list[Path]:

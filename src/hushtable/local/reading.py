@@ -9,14 +9,13 @@ import numpy as np
 
 from hushtable.arrays import Integers
 from hushtable.curator.own_rows import OwnRows, data_files, fetch_rows
-from hushtable.delimited import folded
-from hushtable.errors import DataError, PlanError
+from hushtable.delimited import ReadingError, folded
+from hushtable.errors import PlanError
 from hushtable.plan.fields import first_repeat
 from hushtable.plan.loading import build_plan
 from hushtable.plan.spec import Spec
 
 _ANY_TEXT = {"values": ["text"]}
-_NO_PLAN = "This command has no plan: name columns as the header does, and see --help for the other settings."
 
 
 @dataclass(frozen=True)
@@ -41,21 +40,17 @@ class DataFile:
             raise PlanError("--person must name a column of its own, which says whose each row is.")
         settings = {"encoding": self.encoding, "decimal": self.decimal, "sheet": self.sheet}
         spec = _spec({**columns, **dict.fromkeys(keep, _ANY_TEXT)}, person, settings)
-        files_at(self.path)
         try:
             return fetch_rows(spec, self.path, keep)
-        except DataError as error:
-            speaks_of_plans = any(words in str(error) for words in (" plan", "`from`"))
-            raise DataError(f"{error} {_NO_PLAN}" if speaks_of_plans else str(error)) from None
+        except ReadingError as error:
+            raise error.without_plan() from None
 
 
 def files_at(path: Path) -> list[Path]:
     try:
         return data_files(path)
-    except DataError:
-        raise DataError(
-            f"{path} is not a file, nor a folder or glob with data in it. Check the path."
-        ) from None
+    except ReadingError as error:
+        raise error.without_plan() from None
 
 
 def read_list(name: str, cells: Any, column: Mapping[str, object]) -> Integers:

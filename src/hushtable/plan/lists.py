@@ -1,24 +1,42 @@
 """Public lists that a plan keeps in files. Each fault is a ValueError, to which the caller adds the key."""
 
 import csv
+import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from hushtable.delimited import HEADER_WITHIN_LINES, Header, find_header, folded, records
+from hushtable.delimited import (
+    HEADER_WITHIN_LINES,
+    Header,
+    ReadingError,
+    find_header,
+    folded,
+    opened,
+    records,
+)
+from hushtable.errors import DataError
+from hushtable.workbooks import is_workbook, save_sheet
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
-_COUNT = re.compile(r"(?P<digits>[0-9]{1,3}([ ,.'\xa0\u202f][0-9]{3})+)|(?P<plain>[0-9]{1,15})([.,]0{1,2})?")
+_COUNT = re.compile(r"(?P<digits>[0-9]{1,3}([ ,.'\u2019][0-9]{3})+)|(?P<plain>[0-9]{1,15})([.,]0{1,2})?")
 
 
 def read_text(path: Path) -> str:
+    """A text file, or a workbook's one sheet as CSV."""
     try:
-        return path.read_bytes().decode("utf-8-sig")
-    except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        if is_workbook(path) and path.exists():
+            save_sheet(path, None, None, out := io.StringIO())
+            return out.getvalue()
+        with opened(path, "utf-8", str(path)) as file:
+            return file.read().encode().decode()  # which fails on the bytes that were not UTF-8
+    except ReadingError as error:
+        advice = "Keep the one that is meant." if is_workbook(path) else "Save it as UTF-8."
+        raise ValueError(f"{error.cause} {advice}") from None
+    except DataError as error:
+        raise ValueError(str(error)) from None
 
 
 def plain_value(text: str) -> Decimal | str:
@@ -31,7 +49,7 @@ class Sheet:
 
     def __init__(self, path: Path, names: Sequence[str]) -> None:
         self.path = path
-        self._lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", read_text(path))
+        self._lines = io.StringIO(read_text(path), newline="").readlines()
         headers = [find_header(self._lines[:HEADER_WITHIN_LINES], [name]) for name in names]
         found = [
             (each, name) for each, name in zip(headers, names, strict=True) if _place(each, name) is not None
@@ -65,7 +83,7 @@ def _place(header: Header, name: str) -> int | None:
 def read_values(path: Path, names: Sequence[str]) -> list[tuple[Decimal | str, str]]:
     """Values and labels: the column headed by one of `names` and any headed `label`, or a bare list."""
     sheet = Sheet(path, names)
-    if sheet.key is None and len(sheet.header.names) > 1:
+    if sheet.key is None and any(sheet.header.names[1:]):
         raise ValueError(
             f'{path} has several columns, and none is headed "{names[0]}". Give the values that heading.'
         )
@@ -93,7 +111,7 @@ def read_totals(path: Path) -> dict[str, object]:
     keys = [place for place, name in enumerate(sheet.header.names) if name and place != sheet.key]
     lines = []
     for row in sheet.rows():
-        if not (count := _COUNT.fullmatch(row[sheet.key])):
+        if not (count := _COUNT.fullmatch(unicodedata.normalize("NFKC", row[sheet.key]))):
             raise ValueError(f'{path}: the count "{row[sheet.key]}" is not a whole number, 0 or more.')
         lines.append(
             ([row[place] for place in keys], int(count["plain"] or re.sub(r"\D", "", count["digits"])))

@@ -1,5 +1,6 @@
 """From a plan's TOML, and the public files that it names, to a checked plan."""
 
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from decimal import Decimal
@@ -14,6 +15,14 @@ from hushtable.plan.lists import read_map, read_text, read_totals, read_values
 from hushtable.plan.spec import Spec
 
 MAX_PLAN_BYTES = 20_000_000
+_USUAL_SLIPS = {
+    r"=[^\n\"'#]*[\u201c\u201d\u2018\u2019]": 'Text goes in straight "quotes", not curly ones.',
+    r"(?m)^[^\n\"'#]*\xa0": "It holds no-break spaces, as pasted text can. Type plain ones in their place.",
+    r"\r(?!\n)": "Save it with Windows or Unix line ends.",
+    r"(?m)^```": "Remove the lines of backticks around it.",
+    r"=\s*-?\d+,\d+\s*(\n|$)": "Write numbers with a decimal point, and no thousands mark.",
+    "": 'Text goes in straight "quotes", and paths use / marks.',
+}
 
 
 def read_plan(path: Path) -> str:
@@ -30,12 +39,7 @@ def parse_plan(text: str, folder: Path) -> Spec:
     try:
         given = tomllib.loads(text, parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:
-        curly = any(
-            quote in text for quote in "\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}"
-        )
-        advice = 'Text goes in straight "quotes"' + (
-            ", not curly ones." if curly else ", and paths use / marks."
-        )
+        advice = next(advice for sign, advice in _USUAL_SLIPS.items() if re.search(sign, text))
         cause = error if isinstance(error, tomllib.TOMLDecodeError) else "a value is too large or too deep"
         raise PlanError(f"plan: this is not valid TOML: {cause}. {advice}") from None
     return build_plan(given, folder)

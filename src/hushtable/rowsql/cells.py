@@ -18,11 +18,17 @@ GARBLED = "\N{REPLACEMENT CHARACTER}"
 
 _SPACES = "".join(letter for letter in map(chr, range(0x3001)) if letter.isspace())
 _WHOLE_BELOW = 2.0**63
-_UNAMBIGUOUS_DATES = ("%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%Y.%m.%d")
+_USUAL_DATES = (
+    *("%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%Y.%m.%d"),
+    *("%d.%m.%Y %H:%M", "%d.%m.%Y %H:%M:%S", "%d%b%Y", "%b %d %Y", "%B %d %Y"),
+)
 _CLOCK = r"(([01]?\d|2[0-3]):[0-5]?\d(:[0-5]?\d(\.\d*)?)?|24:00(:00)?)"
 _ZONE = r"(Z| ?[+-]\d\d(:?\d\d)?| [A-Za-z][A-Za-z0-9_/+-]*)"
 _ISO = rf"\d{{4}}[-/ \\]\d\d?[-/ \\]\d\d?( \(BC\))?([T\s] *{_CLOCK}{_ZONE}?)?"
-_DECORATION = r"^[$€£¥]\s*|[\s\x{a0}\x{202f}]*[$€£¥]$"
+_CURRENCY = r"^(-?)[$€£¥][\s\x{a0}]*|[\s\x{a0}\x{202f}]*[$€£¥]$"
+_BRACKETED = r"^([$€£¥]?) *\(([^()+-]+)\)$"  # as accountants write a negative amount
+_ASCII = "0123456789.,+-"
+_FULL_WIDTH = "".join(chr(ord(each) + 0xFEE0) for each in _ASCII)
 _SPACED_THOUSANDS = r"[ '\x{2019}\x{a0}\x{202f}\x{2009}](\d{3})"
 _ONE_MARK_THEN_THREE = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _COMMA_THOUSANDS = r"[+-]?[1-9]\d{0,2},(\d{2,3},)*\d{3}(\.\d*)?"
@@ -110,7 +116,7 @@ class Cell:
         text, stated = self.text(), self.spelling.date_format
         # Without the guard DuckDB reads 01/02/24 as the year 1, and engines differ on what may follow.
         iso = sql("CASE WHEN regexp_full_match(:x, :iso) THEN TRY_CAST(:x AS DATE) END", x=text, iso=_ISO)
-        formats = exp.Array(expressions=[node(each) for each in ([stated] if stated else _UNAMBIGUOUS_DATES)])
+        formats = exp.Array(expressions=[node(each) for each in ([stated] if stated else _USUAL_DATES)])
         parsed = exp.Anonymous(this="try_strptime", expressions=[text, formats])
         spelt = sql(r"CASE WHEN regexp_matches(:x, '\d') THEN TRY(CAST(:t AS DATE)) END", x=text, t=parsed)
         if not stated:
@@ -151,10 +157,17 @@ def _number_in(text: Sql, thousands: str, steps: Steps) -> Sql:
         template = "CASE WHEN NOT :x LIKE '%.___%' THEN TRY_CAST(REPLACE(:x, ',', '.') AS DOUBLE) END"
         plain = sql(template, x=text)
     plain = steps.named(plain)
-    unsigned = sql("REPLACE(TRIM(:x, :spaces), :minus, '-')", x=text, spaces=_SPACES, minus="\N{MINUS SIGN}")
-    template = r"regexp_replace(regexp_replace(LOWER(:x), :decoration, '', 'g'), :spaced, '\1', 'g')"
-    stripped = sql(template, x=unsigned, decoration=_DECORATION, spaced=_SPACED_THOUSANDS)
-    is_left = sql(r"(:plain IS NULL) AND regexp_matches(:x, '[0-9]|[uU][eE]|[sS][eE]')", plain=plain, x=text)
+    stripped = sql(
+        "TRANSLATE(LOWER(TRIM(:x, :spaces)), :wide, :narrow)",
+        x=text,
+        spaces=_SPACES,
+        wide=_FULL_WIDTH + "\N{MINUS SIGN}",
+        narrow=_ASCII + "-",
+    )
+    for pattern, kept in ((_BRACKETED, r"-\1\2"), (_CURRENCY, r"\1"), (_SPACED_THOUSANDS, r"\1")):
+        stripped = sql("regexp_replace(:x, :pattern, :kept, 'g')", x=stripped, pattern=pattern, kept=kept)
+    hopeful = f"[0-9{_FULL_WIDTH[:10]}]|[uU][eE]|[sS][eE]"
+    is_left = sql("(:plain IS NULL) AND regexp_matches(:x, :hopeful)", plain=plain, x=text, hopeful=hopeful)
     bare = steps.named(case([(is_left, stripped)]))
 
     def reads_as(pattern: str, mark: str) -> tuple[Sql, Sql]:

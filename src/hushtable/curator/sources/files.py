@@ -13,15 +13,14 @@ from hushtable.curator.engine import Engine, Unreadable
 from hushtable.curator.sources.mending import save_mended
 from hushtable.curator.sources.source import Source, combined, table_function, typed_source
 from hushtable.curator.sources.text_files import TextFile, layout, text_source
-from hushtable.curator.sources.workbooks import save_sheet
-from hushtable.delimited import places
+from hushtable.delimited import ReadingError, places
 from hushtable.errors import DataError
 from hushtable.plan.spec import Spec
 from hushtable.rowsql.trees import node
+from hushtable.workbooks import WORKBOOKS, is_workbook, save_sheet
 
 _PARQUET = (".parquet", ".pq", ".parq")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_IN_A_FOLDER = (*_PARQUET, *_WORKBOOKS, ".csv", ".tsv", ".csv.gz", ".tsv.gz")
+_IN_A_FOLDER = (*_PARQUET, *WORKBOOKS, ".csv", ".tsv", ".csv.gz", ".tsv.gz")
 
 T = TypeVar("T")
 
@@ -113,18 +112,16 @@ def data_files(path: Path) -> list[Path]:
     files = {(each.stat().st_dev, each.stat().st_ino): each for each in sorted(found) if each.is_file()}
     if not files:
         cause = "holds no CSV, Parquet or xlsx file" if path.is_dir() else "is not a file, or matches none"
-        raise DataError(
-            f"{path} {cause}. Check the plan's `data`, which is relative to the plan, or the path given."
+        raise ReadingError(
+            f"{path} {cause}.",
+            "Check the plan's `data`, which is relative to the plan, or the path given.",
+            "Check the path.",
         )
     return list(files.values())
 
 
 def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in _PARQUET
-
-
-def is_delimited(path: Path) -> bool:
-    return path.suffix.lower() not in (*_PARQUET, *_WORKBOOKS)
 
 
 def parquet_types(path: Path, engine: Engine) -> dict[str, str]:
@@ -136,9 +133,10 @@ def parquet_types(path: Path, engine: Engine) -> dict[str, str]:
 
 def as_text(path: Path, spec: Spec, engine: Engine) -> tuple[Path, str]:
     """A delimited file with this one's cells, and its encoding."""
-    if path.suffix.lower() not in _WORKBOOKS:
+    if not is_workbook(path):
         return path, spec.encoding
-    save_sheet(path, spec.sheet, spec.decimal, copy := engine.new_scratch_file())
+    with (copy := engine.new_scratch_file()).open("w", encoding="utf-8", newline="") as out:
+        save_sheet(path, spec.sheet, spec.decimal, out)
     return copy, "utf-8"
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from hushtable.delimited import places
+from hushtable.delimited import ReadingError, places
 from hushtable.errors import DataError
 from hushtable.rowsql.cells import Cell, Kind, Spelling
 from hushtable.rowsql.trees import Sql, sql
@@ -62,8 +62,10 @@ def _typed(value: Sql, declared: str) -> tuple[Sql, Kind]:
 def combined(pieces: Sequence[Source], stated_decimal: str | None, *, is_steady: bool) -> Source:
     """All the pieces' rows, under names of our own. Where they store a column differently it becomes text."""
     if len({piece.usual_decimal for piece in pieces}) > 1 and stated_decimal is None:
-        raise DataError(
-            'Some data files use semicolons and some do not. State decimal = "." or "," in the plan.'
+        raise ReadingError(
+            "Some data files use semicolons and some do not.",
+            'State decimal = "." or "," in the plan.',
+            "Save them all in one way.",
         )
     kinds: dict[str, Kind] = {}
     for name, (_, kind) in pieces[0].cells.items():

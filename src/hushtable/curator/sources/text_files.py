@@ -2,11 +2,8 @@
 
 import csv
 import glob
-import gzip
 import itertools
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
@@ -14,7 +11,16 @@ from typing import TextIO
 from sqlglot import exp
 
 from hushtable.curator.sources.source import Source, table_function
-from hushtable.delimited import HEADER_WITHIN_LINES, Header, find_header, places, records
+from hushtable.delimited import (
+    HEADER_WITHIN_LINES,
+    Header,
+    find_header,
+    is_gzip,
+    opened,
+    places,
+    records,
+    wrong_encoding,
+)
 from hushtable.errors import DataError
 from hushtable.rowsql.trees import first_of, node, sql
 
@@ -101,7 +107,7 @@ def text_source(files: Sequence[TextFile], wanted: Sequence[str]) -> Source:
         hive_partitioning=node(False),
         max_line_size=node(MAX_LINE_BYTES),
         buffer_size=node(2 * MAX_LINE_BYTES),
-        compression=node("gzip" if _is_gzip(files[0].path) else "none"),
+        compression=node("gzip" if is_gzip(files[0].path) else "none"),
         # In a file of one column, "" is a person with an empty cell, and an empty line is nobody.
         allow_quoted_nulls=node(len(columns) > 1),
         columns=exp.Struct(
@@ -122,27 +128,7 @@ def text_source(files: Sequence[TextFile], wanted: Sequence[str]) -> Source:
 
 def layout(file: TextFile) -> object:
     """Files with the same layout can be read by one call."""
-    return file.header, _is_gzip(file.path)
-
-
-def _is_gzip(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
-@contextmanager
-def opened(path: Path, encoding: str, name: str, newline: str | None = "") -> Iterator[TextIO]:
-    opener = gzip.open if _is_gzip(path) else open
-    codec = "utf-8-sig" if encoding == "utf-8" else encoding
-    try:
-        # Undecodable bytes are kept until their line is known: a decoding error would quote them.
-        with opener(path, "rt", encoding=codec, errors="surrogateescape", newline=newline) as file:
-            yield file
-    except UnicodeError:
-        raise _wrong_encoding(name, encoding) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise DataError(f"{name} is not a whole gzip file. Copy or compress it again.") from None
-    except OSError as error:
-        raise DataError(f"{name} cannot be read: {error.strerror}.") from None
+    return file.header, is_gzip(file.path)
 
 
 def _records(file: TextIO, header: Header, name: str) -> Iterator[tuple[int, str, list[str]]]:
@@ -173,13 +159,6 @@ def check_text(text: str, name: str, number: int, encoding: str) -> None:
     try:
         size = len(text.encode())
     except UnicodeError:
-        raise _wrong_encoding(f"{name}, line {number},", encoding) from None
+        raise wrong_encoding(f"{name}, line {number},", encoding) from None
     if size >= MAX_LINE_BYTES:
         raise DataError(f"{name}, line {number}: it is over {MAX_LINE_BYTES:,} bytes long. Check its quotes.")
-
-
-def _wrong_encoding(place: str, encoding: str) -> DataError:
-    return DataError(
-        f"{place} is not {encoding} text. Save the file as UTF-8, or state its encoding at the top of the "
-        'plan, such as encoding = "windows-1252" or "utf-16".'
-    )

@@ -3,27 +3,32 @@
 import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from hushtable.delimited import folded
+from hushtable.delimited import ReadingError, folded
 from hushtable.errors import DataError, suggestion
 from hushtable.rowsql.cells import GARBLED, spelt
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
-def save_sheet(path: Path, sheet: str | None, decimal: str | None, copy: Path) -> None:
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in WORKBOOKS
+
+
+def save_sheet(path: Path, sheet: str | None, decimal: str | None, out: TextIO) -> None:
+    """An empty row becomes an empty line, so that lines are numbered as the rows are."""
     from python_calamine import CalamineWorkbook
 
     try:
-        with (
-            CalamineWorkbook.from_path(path) as workbook,
-            copy.open("w", encoding="utf-8", newline="") as out,
-        ):
+        with CalamineWorkbook.from_path(path) as workbook:
             cells = workbook.get_sheet_by_name(
                 _chosen(workbook.sheet_names, sheet, path), load_merged_cells=False
             )
             rows = _rows(cells) if cells.height else ()
             csv.writer(out).writerows(
-                [spelt(cell, decimal) for cell in row] for row in rows if any(cell != "" for cell in row)
+                [spelt(cell, decimal) for cell in row] if any(cell != "" for cell in row) else []
+                for row in rows
             )
     except (DataError, KeyboardInterrupt):
         raise
@@ -38,7 +43,7 @@ def _rows(sheet: Any) -> Iterator[Sequence[object]]:
     rows = sheet.iter_rows()
     for _ in range(sheet.end[0] + 1):
         try:
-            row = next(rows, [])
+            row: Sequence[object] = next(rows, [])
         except KeyboardInterrupt:
             raise
         except BaseException:
@@ -48,8 +53,10 @@ def _rows(sheet: Any) -> Iterator[Sequence[object]]:
 
 def _chosen(names: list[str], sheet: str | None, path: Path) -> str:
     if sheet is None and len(names) > 1:
-        raise DataError(
-            f'{path} has several sheets. Name one at the top of the plan, such as sheet = "{names[0]}".'
+        raise ReadingError(
+            f"{path} has several sheets.",
+            f'Name one at the top of the plan, such as sheet = "{names[0]}".',
+            f'Name one, such as --sheet "{names[0]}".',
         )
     if matches := [name for name in names if sheet is None or folded(name) == folded(sheet)]:
         return matches[0]
