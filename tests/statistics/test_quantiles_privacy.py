@@ -54,7 +54,7 @@ def test_quantile_scores_move_within_the_charge(setting):
         for levels in LEVELS:
             reaches, margin = Reaches(numbers, levels, None, ONE), 2 * unit.row_weight
             for question, scores in [
-                (Quantiles(numbers, levels, ONE), lambda ranks, level: ranks.distance(np.arange(10), level)),
+                (Quantiles(numbers, levels, ONE), lambda ranks, level: ranks.each_of(10).distance(level)),
                 (reaches, lambda ranks, level, r=reaches, m=margin: r.scores(ranks, 4, level, m)),
             ]:
                 spans = (
@@ -79,9 +79,16 @@ def test_the_joint_span_holds_for_every_added_row_and_is_reached():
                 ]
                 spans.append(0)
                 for q in levels:
-                    scores = (ranks.distance(places, q, inset * ((q == 0) - (q == 1))) for ranks in pair)
+                    scores = (ranks.each_of(8).distance(q, inset * ((q == 0) - (q == 1))) for ranks in pair)
                     spans[-1] += Fraction(moved(*scores), q.denominator)
         assert joint_span(levels) - (0 in levels) <= max(spans) <= joint_span(levels)
+
+
+@pytest.mark.parametrize("places", [[], [0], [7], [0, 1, 4, 7], [2, 3, 5]])
+def test_runs_give_each_place_its_own_score(places):
+    ranks = Ranks(np.array(places, int), np.arange(len(places) + 1) ** 2)
+    runs, level = ranks.runs_in(8), Fraction(1, 3)
+    assert runs.distance(level).repeat(runs.lengths).tolist() == ranks.each_of(8).distance(level).tolist()
 
 
 @pytest.mark.parametrize("setting", ["rows", "people", "replace between groups"])

@@ -180,4 +180,8 @@ def _order(shape: Sequence[int], keys: Sequence[Integers]) -> Integers:
         else:
             words.append(key.astype(np.int64))
             room = 2**62 // size
-    return np.lexsort(words[::-1]) if words[1:] else np.argsort(words[0])
+    count = 1 << len(words[0]).bit_length()
+    if words[1:] or count > room:
+        return np.lexsort(words[::-1])
+    # Each key carries its own place, since a sort is several times as fast as an argsort.
+    return np.sort(words[0] * count + np.arange(len(words[0]))) & (count - 1)

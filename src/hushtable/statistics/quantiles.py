@@ -14,7 +14,7 @@ from hushtable.arrays import Floats, Integers
 from hushtable.curator.mechanisms.halving import Halving
 from hushtable.curator.mechanisms.question import Ask, Exact
 from hushtable.curator.mechanisms.ranks import Numbers, Quantiles, Ranks, Reaches, joint_span, span
-from hushtable.curator.tally import Tally
+from hushtable.curator.tally import Grid, Tally
 from hushtable.measurement import Measurement
 from hushtable.part import Costs, Forecast, Part, Rows
 from hushtable.plan.columns import shown
@@ -23,6 +23,8 @@ from hushtable.sampling_error import NOISE_ALONE
 from hushtable.statistics.subject import Subject
 
 _FINEST_LEVEL = 10**6
+_PLACES_OF_ALL_GROUPS = 2 * 10**6
+_PLACES_OF_MANY_GROUPS = 10_000
 _LEAST_FOR_INTERVALS = Fraction(1, 25)
 _FEWEST_TO_HALVE = 6
 _FEWEST_TO_HALVE_ON_A_SHORT_GRID = 10
@@ -48,9 +50,11 @@ def parts(subjects: Sequence[Subject]) -> Iterator["QuantilesPart"]:
 
 def _numbers(subject: Subject) -> Numbers:
     """More groups get a coarser grid: each has fewer rows to resolve, and the tally stays small."""
-    groups = math.prod(subject.shape)
-    digits = 6 if groups <= 30 else 5 if groups <= 300 else 4
-    return Numbers(subject.rows, subject.grid(digits), subject.shape)
+    most = max(_PLACES_OF_ALL_GROUPS // math.prod(subject.shape), _PLACES_OF_MANY_GROUPS)
+    integer = subject.spec.columns[subject.column].integer
+    return Numbers(
+        subject.rows, Grid.within(subject.column, subject.bounds, integer=integer, most=most), subject.shape
+    )
 
 
 def _asked_levels(subject: Subject) -> dict[str, Fraction]:

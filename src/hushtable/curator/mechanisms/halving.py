@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from hushtable.privacy.unit import Unit
 
 SLICES = 2**24
 """A row is spread evenly over this many slices of its place, so that a cut can divide equal values."""
-_BANDS = np.arange(-48, 49)
+_DOUBLING = np.concatenate([-(2 ** np.arange(60))[::-1], [0], 2 ** np.arange(60)])
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,9 @@ class Stretch:
 
     def excess(self, cuts: Integers, level: Fraction) -> Integers:
         """The weight below each cut, less the wanted weight, times SLICES and the level's denominator."""
-        below = self._below(np.append(cuts, [self.start, self.end]))
-        below = wide_enough(below, 2 * int(below[-1]) * level.denominator)
-        wanted = (below[-1] - below[-2]) * level.numerator
-        return np.asarray((below[:-2] - below[-2]) * level.denominator - wanted)
+        low, high = self._ends
+        below = wide_enough(self._below(cuts), 2 * high * level.denominator)
+        return np.asarray((below - low) * level.denominator - (high - low) * level.numerator)
 
     def cut(self, level: Fraction, rate: Fraction, source: Randomness) -> int:
         """A cut with chance proportional to exp(-rate * |excess|), with the excess in units of weight.
@@ -43,9 +43,9 @@ class Stretch:
         The excess never falls, so a run's ends bound its weights. A run is drawn by that bound, and a uniform
         cut in it is kept with the exact ratio. How the runs are laid out changes only the number of tries.
         """
-        edges, fine_rate = self._edges(level, rate), rate / (SLICES * level.denominator)
-        lengths = np.diff(edges)
-        first, last = self.excess(np.append(edges[:-1], edges[1:] - 1), level).reshape(2, -1)
+        edges, fine_rate = self._edges(level), rate / (SLICES * level.denominator)
+        lengths = edges[1:] - edges[:-1]
+        first, last = self.excess(np.concatenate([edges[:-1], edges[1:] - 1]), level).reshape(2, -1)
         least = np.maximum(np.maximum(first, -last), 0)
         while True:
             run = exponential_mechanism(-least, fine_rate, source, lengths)
@@ -54,23 +54,30 @@ class Stretch:
             if exp_coin(source.bits(WORD_BITS), Fraction(1), fine_rate * beyond, source):
                 return cut
 
+    @cached_property
+    def _ends(self) -> list[int]:
+        ends: list[int] = self._below(np.array([self.start, self.end])).tolist()
+        return ends
+
     def _below(self, cuts: Integers) -> Integers:
         places, slices = np.divmod(cuts, SLICES)
         most = int(self.ranks.before[-1]) * SLICES
         short, past = (wide_enough(self.ranks.below(each), most) for each in (places, places + 1))
         return np.asarray(short * SLICES + (past - short) * slices.astype(short.dtype))
 
-    def _edges(self, level: Fraction, rate: Fraction) -> Integers:
-        """Of runs in which the weights differ by about a factor of e at most, or are negligible."""
-        places, before, inner = self.ranks.places, self.ranks.before, np.zeros(0, np.int64)
-        if places.size:
-            low, high = (each / SLICES for each in self._below(np.array([self.start, self.end])))
-            wanted = low + float(level) * (high - low)
-            weights = (wanted + _BANDS / float(rate)).clip(low, high)
-            at = (before.searchsorted(weights) - 1).clip(0, places.size - 1)
-            slices = (weights - before[at]) / (before[at + 1] - before[at]) * SLICES
-            inner = np.add.outer(places[at] * SLICES + slices.astype(np.int64), np.arange(-1, 3)).ravel()
-        return np.unique(np.append(inner, [self.start, self.end + 1]).clip(self.start, self.end + 1))
+    def _edges(self, level: Fraction) -> Integers:
+        """Of runs that double in length away from the best cut, so that about half of all tries are kept."""
+        low, high = self._ends
+        best, before = self.start, self.ranks.before
+        if high > low:
+            wanted = low + (high - low) * level.numerator // level.denominator
+            at = int(before.searchsorted(wanted // SLICES, "right")) - 1
+            short, past = int(before[at]), int(before[at + 1])
+            best = int(self.ranks.places[at]) * SLICES + (wanted - short * SLICES) // (past - short)
+        edges = best + _DOUBLING
+        return np.concatenate(
+            [[self.start], edges[(edges > self.start) & (edges <= self.end)], [self.end + 1]]
+        )
 
 
 @dataclass(frozen=True)

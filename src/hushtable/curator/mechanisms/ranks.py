@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -32,18 +33,37 @@ class Ranks:
     def below(self, places: Integers) -> Integers:
         return self.before[self.places.searchsorted(places)]
 
-    def excess(self, places: Integers, level: Fraction) -> Integers:
-        """The weight below each place, less `level` of all the weight, times the level's denominator."""
+    def excess(self, below: Integers, level: Fraction) -> Integers:
+        """Each weight less `level` of all the weight, times the level's denominator."""
         total = int(self.before[-1])
-        below = wide_enough(self.below(places), 4 * total * level.denominator)
+        below = wide_enough(below, 4 * total * level.denominator)
         return np.asarray(below * level.denominator - total * level.numerator)
 
-    def distance(self, places: Integers, level: Fraction, inset: int = 0) -> Integers:
-        """How far the ranks at each place lie from the wanted one, which `inset` raises.
+    def each_of(self, size: int) -> "Runs":
+        below = self.below(np.arange(size + 1))
+        return Runs(self, below[:-1], below[1:], None)
+
+    def runs_in(self, size: int) -> "Runs":
+        """Each occupied place, and the empty stretches before, between and after them."""
+        below, ends = self.before.repeat(2), np.append(np.add.outer(self.places, [0, 1]), size)
+        return Runs(self, below[:-1], below[1:], np.diff(ends, prepend=0))
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The grid in runs of places that are all alike, with the weight `short` of each run and `past` it."""
+
+    ranks: Ranks
+    short: Integers
+    past: Integers
+    lengths: Integers | None
+
+    def distance(self, level: Fraction, inset: int = 0) -> Integers:
+        """How far the ranks in each run lie from the wanted one, which `inset` raises.
 
         It is negative where they surround it, so a value that many rows share stands out twice as far.
         """
-        short, past = (self.excess(each, level) for each in (places, places + 1))
+        short, past = (self.ranks.excess(each, level) for each in (self.short, self.past))
         if abs(inset) >= 2**60:
             short, past = short.astype(object), past.astype(object)
         return np.asarray(np.maximum(short - inset, inset - past))
@@ -73,7 +93,7 @@ class Numbers:
         """For every group, empty or not."""
         *keys, fit, places = map(np.asarray, weights.keys)
         kept = fit == FITS
-        groups = np.zeros(int(kept.sum()), np.int64)
+        groups = np.zeros(np.count_nonzero(kept), np.int64)
         for size, key in zip(self.shape, keys, strict=True):
             groups = groups * size + key[kept]
         places, before = places[kept].astype(np.int64), np.append(0, weights.values[kept].cumsum())
@@ -160,15 +180,9 @@ class Quantiles:
     def _places(self, ranks: Ranks, insets: list[int], rate: Fraction, choose: Choose) -> Iterator[int]:
         size = self.numbers.grid.steps + 1
         flips = self.cost.is_pure and size <= _MOST_TO_FLIP
-        if flips:
-            starts = np.arange(size)
-        else:
-            starts = np.append(0, np.stack([ranks.places, ranks.places + 1], axis=1))
-        lengths = None if flips else np.diff(starts, append=size)
+        runs = ranks.each_of(size) if flips else ranks.runs_in(size)
         for level, inset in zip(self.levels, insets, strict=True):
-            yield choose(
-                Choice(-ranks.distance(starts, level, inset), rate / level.denominator, flips, lengths)
-            )
+            yield choose(Choice(-runs.distance(level, inset), rate / level.denominator, flips, runs.lengths))
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,19 +232,18 @@ class Reaches:
         between = (min(own, -shorter) for shorter, own in pairwise(surplus))
         return [surplus[0], *between, -surplus[-1]]
 
-    def _clearances(self, ranks: Ranks, centre: int, level: Fraction) -> Iterator[int]:
+    def _clearances(self, ranks: Ranks, centre: int, level: Fraction) -> list[int]:
         """By how much weight the nearer end passes the quantile. An end at the edge of the range is sure.
 
         No noisy figure can bound a minimum from below or a maximum from above, so those ends are the edges.
         """
-        lows, highs = centre - np.array(self._candidates), centre + np.array(self._candidates)
-        sides = [
-            (-ranks.excess(lows[(lows > 0) & (level > 0)], level)).tolist(),
-            ranks.excess(highs[(highs < self.numbers.grid.steps) & (level < 1)] + 1, level).tolist(),
-        ]
-        for place in range(max(map(len, sides))):
-            yield min(side[place] for side in sides if place < len(side))
+        down, up = centre if level > 0 else 0, self.numbers.grid.steps - centre if level < 1 else 0
+        lows = [centre - reach for reach in self._candidates if reach < down]
+        highs = [centre + reach + 1 for reach in self._candidates if reach < up]
+        excess = ranks.excess(ranks.below(np.array(lows + highs, np.int64)), level).tolist()
+        sides = [-each for each in excess[: len(lows)]], excess[len(lows) :]
+        return [*map(min, *sides), *max(sides, key=len)[min(len(lows), len(highs)) :]]
 
-    @property
+    @cached_property
     def _candidates(self) -> list[int]:
         return [0, *(1 << power for power in range(self.numbers.grid.steps.bit_length() + 1))]
