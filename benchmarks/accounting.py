@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Row, peer, seconds
+from benchmarks.harness import Race, Result, Row, peer, seconds
 from hushtable import privacy
 from hushtable.pipeline.job import Job
 from hushtable.plan.loading import parse_plan
@@ -43,8 +43,8 @@ GRID = {
 DELTAS = (1e-4, 1e-8)
 
 
-def run() -> Iterator[Row]:
-    ratios, ours_in_all, theirs_in_all = [], 0.0, 0.0
+def run() -> Iterator[Result]:
+    ratios = []
     for name, mechanisms in GRID.items():
         cases = [(runs, delta) for runs in mechanisms for delta in DELTAS]
         epsilons, times = zip(
@@ -52,15 +52,7 @@ def run() -> Iterator[Row]:
         )
         ratios += [_epsilon(*case) / theirs for case, theirs in zip(cases, epsilons, strict=True)]
         ours = sum(seconds(partial(_epsilon, *case), repeats=3) for case in cases)
-        ours_in_all, theirs_in_all = ours_in_all + ours, theirs_in_all + sum(times)
-        yield Row(what=f"Accounting: {name}", ours=ours, rival="dp-accounting", theirs=sum(times))
-    yield Row(
-        what=f"Accounting: all {len(ratios)} cases",
-        ours=ours_in_all,
-        rival="dp-accounting",
-        theirs=theirs_in_all,
-        at_most=1 / 2,
-    )
+        yield Race(what=f"Accounting: {name}", ours=[ours], peer=("dp-accounting", sum(times)))
     yield Row(what="Epsilon over dp-accounting's, at worst", ours=max(ratios), unit="", at_most=1.001)
     yield Row(what="Epsilon over dp-accounting's, at best", ours=min(ratios), unit="")
     yield Row(

@@ -7,13 +7,13 @@ from runpy import run_path
 import numpy as np
 
 import hushtable as ht
-from benchmarks.harness import ROOT, Row, seconds
+from benchmarks.harness import ROOT, Race, Result, Row, seconds
 
 MILLION = 10**6
 AUDITS = 200
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Result]:
     collection = run_path(str(ROOT / "examples" / "mechanisms.py"))
     broken, correct = collection["BROKEN"], collection["CORRECT"]
     audit = partial(ht.audit.run, batched=True)
@@ -44,10 +44,9 @@ def run() -> Iterator[Row]:
         )
     floats = np.random.default_rng(0).laplace([[0], [1]], 1, (2, MILLION))
     for kind, outputs in [("floats", floats), ("integers", np.rint(floats).astype(np.int64))]:
-        yield Row(
-            what=f"Judging a million {kind} from each input",
-            ours=seconds(partial(audit, lambda drawn, _: drawn, *outputs, trials=MILLION), 3),
-            rival="one NumPy sort of a million",
-            theirs=seconds(partial(np.sort, outputs[0])),
-            at_most=100,
+        yield Race(
+            what=f"Auditing a million {kind} from each input",
+            ours=[seconds(partial(audit, lambda drawn, _: drawn, *outputs, trials=MILLION), 3)],
+            plain=("one NumPy sort", seconds(partial(np.sort, outputs[0]))),
+            of_plain=100,
         )

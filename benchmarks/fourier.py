@@ -7,25 +7,24 @@ import numpy as np
 from scipy.optimize import linprog
 
 import hushtable as ht
-from benchmarks.harness import Row, seconds, shared
+from benchmarks.harness import Race, Result, Row, seconds, shared
 from hushtable.curator.mechanisms.coefficients import signs
 from hushtable.tables.fourier.program import nearest_table
 
 BITS = 16
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Result]:
     rows = np.loadtxt(shared("data/msnbc_binary.csv"), int, delimiter=",", skiprows=1)[:, :BITS]
     codes, counts = np.unique(rows @ 2 ** np.arange(BITS), return_counts=True)
     masks = np.flatnonzero(np.bitwise_count(np.arange(2**BITS)) <= 2)
     noisy = counts @ signs(codes, masks) + np.random.default_rng(0).laplace(0, len(masks), len(masks))
     ours, dense = [], []
-    yield Row(
-        what=f"Two-way tables of {BITS} bits: column generation",
-        ours=seconds(lambda: ours.append(nearest_table(masks, noisy, np.ones(2**BITS, bool))), 3),
-        rival="HiGHS on the dense program",
-        theirs=seconds(lambda: dense.append(dense_optimum(masks, noisy)), 1),
-        at_most=0.1,
+    yield Race(
+        what=f"The Fourier method's program, for two-way tables of {BITS} bits",
+        ours=[seconds(lambda: ours.append(nearest_table(masks, noisy, np.ones(2**BITS, bool))), 3)],
+        peer=("HiGHS on the dense program", seconds(lambda: dense.append(dense_optimum(masks, noisy)), 1)),
+        of_peer=0.1,
     )
     yield Row(
         what="Distance from the dense optimum",

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import hushtable as ht
-from benchmarks.harness import Row, command, peer, seconds, shared
+from benchmarks.harness import Race, Result, Row, command, peer, seconds, shared
 from hushtable.privacy.thresholds import CERTAIN, keep_chances
 
 ROWS, GROUPS, PEOPLE, MAX_ROWS = 10_000_000, 1_000, 1_000_000, 5
@@ -32,13 +32,13 @@ KEY_COLUMNS = [
 ]
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as scratch:
         yield from keys_found(Path(scratch))
         yield from speed(Path(scratch))
 
 
-def keys_found(folder: Path) -> Iterator[Row]:
+def keys_found(folder: Path) -> Iterator[Result]:
     """Both are averages worked out from the chance of keeping each key. A real release must be near ours."""
     chances = np.array([chance / CERTAIN for chance in keep_chances(Fraction(1), Fraction(1, 10**6))])
     for file, name in KEY_COLUMNS:
@@ -59,7 +59,7 @@ def keys_found(folder: Path) -> Iterator[Row]:
         )
 
 
-def speed(folder: Path) -> Iterator[Row]:
+def speed(folder: Path) -> Iterator[Result]:
     path, database = folder / "rows.parquet", duckdb.connect()
     columns = f"(random() * {GROUPS - 1})::INT AS g, round(random() * 100, 2) AS x"
     columns += f", (random() * {PEOPLE})::BIGINT AS id"
@@ -71,18 +71,11 @@ def speed(folder: Path) -> Iterator[Row]:
     query = f"SELECT g, count(*), sum(x), avg(x) FROM '{path}' GROUP BY g"
     ours, plain = publishing(PLAN), seconds(lambda: database.execute(query).fetchnumpy(), 7)
     what = "Count, sum and mean of 10 million rows by 1,000 groups"
-    yield Row(what=what, ours=ours, rival="plain DuckDB", theirs=plain, at_most=2.5)
-    yield Row(
-        what=what, ours=ours, rival="OpenDP", theirs=peer("opendp_grouped.py", path, GROUPS, 0), at_most=0.1
-    )
-    what, ours = "The same with a million people and limits", publishing(WITH_PEOPLE)
-    yield Row(
-        what=what,
-        ours=ours,
-        rival="OpenDP",
-        theirs=peer("opendp_grouped.py", path, GROUPS, MAX_ROWS),
-        at_most=0.1,
-    )
+    theirs = "OpenDP", peer("opendp_grouped.py", path, GROUPS, 0)
+    yield Race(what=what, ours=[ours], peer=theirs, of_peer=0.1, plain=("DuckDB", plain), of_plain=2.5)
+    what, ours = f"{what}, with a million people and limits", publishing(WITH_PEOPLE)
+    theirs = "OpenDP", peer("opendp_grouped.py", path, GROUPS, MAX_ROWS)
+    yield Race(what=what, ours=[ours], peer=theirs, of_peer=0.1, plain=("DuckDB", plain))
     program = f"import hushtable as ht; ht.Plan({WITH_PEOPLE!r}, {str(folder)!r}).publish({str(path)!r})"
     yield Row(
         what=f"{what}: peak memory", ours=command(sys.executable, "-c", program)[1], unit="MB", at_most=2000

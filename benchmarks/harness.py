@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,35 @@ class Row:
         return not (too_high or too_low)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Race:
+    """Our seconds, through each door, beside the fastest peer's and those of the same work without privacy.
+
+    The targets bound the slowest door's time over theirs.
+    """
+
+    what: str
+    ours: Sequence[float]
+    peer: tuple[str, float] | None = None
+    plain: tuple[str, float] | None = None
+    of_peer: float = 1 / 2
+    of_plain: float | None = None
+
+    @property
+    def met(self) -> bool | None:
+        """None where there is no target."""
+        pairs = (self.peer, self.of_peer), (self.plain, self.of_plain)
+        verdicts = [max(self.ours) <= rival[1] * most for rival, most in pairs if rival and most]
+        return all(verdicts) if verdicts else None
+
+
+Result = Row | Race
+
+
+def fastest(times: Mapping[str, float]) -> tuple[str, float] | None:
+    return min(times.items(), key=lambda pair: pair[1], default=None)
+
+
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:
     """The least wall-clock time of a few runs."""
     times = []
@@ -55,15 +84,15 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> float:
 def command(*words: object) -> tuple[float, float]:
     """Run a command once; its wall-clock seconds and peak megabytes."""
     launcher = [sys.executable, Path(__file__).with_name("launch.py")]
-    return tuple(_json_from([*launcher, *words]))
+    return tuple(json_from([*launcher, *words]))
 
 
-def peer(script: str, *arguments: object, environment: str = "opendp") -> Any:
-    """Run a script of `peers/` in that peer's own environment; the JSON on its last line."""
+def peer(script: str, *arguments: object, environment: str = "opendp", patience: float | None = None) -> Any:
+    """Run a script of `peers/` in that peer's own environment."""
     python = Path(os.environ.get("HUSHTABLE_PEERS", ROOT / ".venv-peers")) / environment / "bin" / "python"
     if not python.exists():
         raise Unavailable(f"{environment} is not installed: run `make peers`")
-    return _json_from([python, ROOT / "benchmarks" / "peers" / script, *arguments])
+    return json_from([python, ROOT / "benchmarks" / "peers" / script, *arguments], patience)
 
 
 def shared(path: str) -> Path:
@@ -72,6 +101,9 @@ def shared(path: str) -> Path:
     return SHARED / path
 
 
-def _json_from(words: Sequence[object]) -> Any:
-    done = subprocess.run([str(word) for word in words], stdout=subprocess.PIPE, text=True, check=True)
+def json_from(words: Sequence[object], patience: float | None = None) -> Any:
+    """The JSON on a command's last line."""
+    done = subprocess.run(
+        list(map(str, words)), stdout=subprocess.PIPE, text=True, check=True, cwd=ROOT, timeout=patience
+    )
     return json.loads(done.stdout.splitlines()[-1])

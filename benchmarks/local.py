@@ -7,31 +7,31 @@ import numpy as np
 import pandas as pd
 
 import hushtable as ht
-from benchmarks.harness import Row, peer, seconds, shared
+from benchmarks.harness import Race, Result, Row, peer, seconds, shared
 
 MILLION = 10**6
 NEW_YORK = (40.5, -74.3, 41.0, -73.7)
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Result]:
     generator = np.random.default_rng(0)
     points = generator.uniform(40.5, 41, MILLION), generator.uniform(-74.3, -73.7, MILLION)
-    yield Row(
+    yield Race(
         what="A million blurred points",
-        ours=seconds(partial(ht.local.blur, *points, 0.01)),
-        rival="NumPy, insecure and flat",
-        theirs=seconds(partial(insecure_blur, *points, 0.01, generator)),
-        at_most=10,
+        ours=[seconds(partial(ht.local.blur, *points, 0.01))],
+        plain=("NumPy, insecure and flat", seconds(partial(insecure_blur, *points, 0.01, generator))),
+        of_plain=10,
     )
     for levels in [2, 20, 1000]:
         answers = generator.integers(0, levels, MILLION)
-        ours = seconds(partial(ht.local.randomize, answers, levels=range(levels), epsilon=1))
-        what = f"A million local reports, {levels:,} levels"
-        theirs = peer("opendp_local.py", "each", levels)
-        yield Row(what=what, ours=ours, rival="OpenDP, scaled from 20,000", theirs=theirs, at_most=1 / 20)
-        if levels == 2:
-            theirs = peer("opendp_local.py", "bits")
-            yield Row(what=what, ours=ours, rival="OpenDP, as one bit vector", theirs=theirs, at_most=1 / 20)
+        # OpenDP randomizes two levels quickest as one vector of bits.
+        way, rival = (["bits"], "OpenDP") if levels == 2 else (["each", levels], "OpenDP, scaled from 20,000")
+        yield Race(
+            what=f"A million local reports, {levels:,} levels",
+            ours=[seconds(partial(ht.local.randomize, answers, levels=range(levels), epsilon=1))],
+            peer=(rival, peer("opendp_local.py", *way)),
+            of_peer=1 / 20,
+        )
     trips = pd.read_csv(shared("data/loc_uber_nyc.csv"))
     for within in [200, 1000]:
         blurred = ht.local.blur(trips["Lat"], trips["Lon"], 1 / within)

@@ -15,7 +15,7 @@ from statistics import geometric_mean
 import numpy as np
 
 import hushtable as ht
-from benchmarks.harness import Row, peer, seconds, shared
+from benchmarks.harness import Race, Result, Row, peer, seconds, shared
 
 FOLDS = 10
 DRAWS = 5
@@ -55,7 +55,7 @@ def theirs(sets: list[list[tuple[np.ndarray, ...]]], epsilon: float) -> float:
     return geometric_mean(excess(folds, [[next(fits)] for _ in folds]) for folds in sets)
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Result]:
     published = list(csv.DictReader(shared("data/uci_regression/published_mse.csv").read_text().splitlines()))
     sets = [prepared(line["dataset"]) for line in published]
     for epsilon, target in TARGETS.items():
@@ -82,10 +82,9 @@ def run() -> Iterator[Row]:
     y, rival = x.mean(1), diffprivlib("time")
     for name, bound in {"x_range": (-1, 1), "x_norm": 20**0.5}.items():
         model = ht.LinearRegression(epsilon=1, y_range=(-1, 1), **{name: bound})
-        yield Row(
-            what=f"Regression of a million rows by 20, with {name}",
-            ours=seconds(partial(model.fit, x, y)),
-            rival="diffprivlib",
-            theirs=rival,
-            at_most=1 / 2,
+        yield Race(
+            what=f"`LinearRegression` of a million rows by 20, with `{name}`",
+            ours=[seconds(partial(model.fit, x, y))],
+            peer=("diffprivlib", rival),
+            plain=("NumPy", seconds(lambda: np.linalg.solve(x.T @ x, x.T @ y))),
         )

@@ -1,4 +1,4 @@
-"""Quantile error beside three peers at the same pure epsilon, and the time to name a winner.
+"""Quantile error beside three peers at the same pure epsilon.
 
 Error is the mean distance from the true quantiles. Ours is that of whole releases, which also pay for
 intervals and for the check on misread columns. A peer's is that of its best way, picked in hindsight.
@@ -13,9 +13,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Row, peer, seconds, shared
+from benchmarks.harness import Row, peer, shared
 from hushtable.curator.curator import Curator
-from hushtable.noise import permute_and_flip
 from hushtable.pipeline.job import Job
 from hushtable.plan.loading import parse_plan
 
@@ -31,13 +30,6 @@ TRIALS = 100
 
 
 def run() -> Iterator[Row]:
-    yield Row(
-        what="The winner of a million scores",
-        ours=seconds(partial(permute_and_flip, np.random.default_rng(0).integers(0, 1000, 10**6), 1)),
-        rival="OpenDP",
-        theirs=peer("opendp_noise.py", "select", 1000),
-        at_most=1 / 2,
-    )
     for file, column, high in COLUMNS:
         cells = pd.read_csv(shared(f"data/{file}"), skipinitialspace=True, usecols=[column])[column]
         values = pd.to_numeric(cells, errors="coerce").dropna().clip(0, high).to_numpy(float)

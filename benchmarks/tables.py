@@ -14,13 +14,13 @@ import duckdb
 import numpy as np
 
 import hushtable as ht
-from benchmarks.harness import HUSHTABLE, Row, command, seconds, shared
+from benchmarks.harness import HUSHTABLE, Race, Result, Row, command, seconds, shared
 
 RELEASES = 10
 MANY_ROWS = 10_000_000
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Result]:
     plan, data = shared("plans/office.toml").read_text(), shared("data/nist_national2019.csv")
     with tempfile.TemporaryDirectory() as scratch:
         yield from accuracy(plan, data, Path(scratch))
@@ -50,7 +50,7 @@ def mean(found: list[dict], name: str) -> float:
     return statistics.mean(score[name] for score in found)
 
 
-def accuracy(plan: str, data: Path, folder: Path) -> Iterator[Row]:
+def accuracy(plan: str, data: Path, folder: Path) -> Iterator[Result]:
     found = scores(plan, data, folder)
     error, separate = mean(found, "error"), mean(found, "separate_noise")
     yield Row(
@@ -92,15 +92,15 @@ def publishing(plan: str, data: Path, folder: Path, repeats: int = 5) -> tuple[f
     return min(command(HUSHTABLE, "publish", path, data, "--out", path.with_name("out")) for path in paths)
 
 
-def warm_command(plan: str, data: Path, folder: Path) -> Iterator[Row]:
+def warm_command(plan: str, data: Path, folder: Path) -> Iterator[Result]:
     ours, megabytes = publishing(plan, data, folder)
     imports = min(command(sys.executable, "-c", "import numpy, scipy, pandas, duckdb")[0] for _ in range(5))
-    rival = "importing NumPy, SciPy, pandas and DuckDB"
-    yield Row(what="office.toml: the command", ours=ours, rival=rival, theirs=imports, at_most=4)
+    plain = "importing NumPy, SciPy, pandas and DuckDB", imports
+    yield Race(what="office.toml: the command", ours=[ours], plain=plain, of_plain=4)
     yield Row(what="office.toml: peak memory", ours=megabytes, unit="MB", at_most=500)
 
 
-def many_rows(plan: str, data: Path, folder: Path) -> Iterator[Row]:
+def many_rows(plan: str, data: Path, folder: Path) -> Iterator[Result]:
     tables = tomllib.loads(plan)["tables"]["of"]
     columns = ", ".join(dict.fromkeys(name for table in tables for name in table))
     sets = ", ".join(f"({', '.join(table)})" for table in tables)
@@ -116,6 +116,6 @@ def many_rows(plan: str, data: Path, folder: Path) -> Iterator[Row]:
         query = f"SELECT {columns}, count(*) FROM {reader} GROUP BY GROUPING SETS ({sets})"
         plain = seconds(lambda query=query, path=path: database.execute(query, [str(path)]).fetchall(), 3)
         added = publishing(plan, path, folder, 3)[0] - few
-        what = f"Time added by 10 million {kind} rows"
-        yield Row(what=what, ours=added, rival="plain DuckDB, the 8 widest tables", theirs=plain, at_most=2)
+        what = f"office.toml: time added by 10 million {kind} rows"
+        yield Race(what=what, ours=[added], plain=("DuckDB", plain), of_plain=2)
     yield against_unbiased("At 10 million rows", plan, path)

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 import hushtable as ht
-from benchmarks.harness import Row, peer, seconds, shared
+from benchmarks.harness import Race, Result, Row, peer, seconds, shared
 from benchmarks.tables import publishing, scores
 
 RELEASES = 5
 ROWS, COLUMNS, LEVELS = 1_000_000, 40, 12
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Result]:
     plan, data = shared("plans/adult_wide.toml"), shared("data/adult_coded.csv")
     with tempfile.TemporaryDirectory() as scratch:
         found = scores(plan.read_text(), data, Path(scratch), RELEASES)
@@ -26,15 +26,17 @@ def run() -> Iterator[Row]:
         yield from against_aim(plan, data, error, Path(scratch))
 
 
-def against_aim(plan: Path, data: Path, error: float, folder: Path) -> Iterator[Row]:
+def against_aim(plan: Path, data: Path, error: float, folder: Path) -> Iterator[Result]:
     whole, megabytes = publishing(plan.read_text(), data, folder, 3)
     yield Row(what="adult_wide.toml: peak memory", ours=megabytes, unit="MB", at_most=1500)
     to_rows = seconds(lambda: list(ht.Plan.load(plan).rehearse(data).figures.synthetic()), 3)
     theirs, their_error = peer("aim.py", plan, data, environment="aim")
-    rival = "AIM"
-    yield Row(what="Three-way error", ours=error, unit="", rival=rival, theirs=their_error, at_most=0.85)
-    yield Row(what="From data to synthetic rows", ours=to_rows, rival=rival, theirs=theirs, at_most=0.1)
-    yield Row(what="The whole command", ours=whole, rival=rival, theirs=theirs, at_most=0.2)
+    what = "adult_wide.toml"
+    yield Row(
+        what=f"{what}: three-way error", ours=error, unit="", rival="AIM", theirs=their_error, at_most=0.85
+    )
+    yield Race(what=f"{what}: to synthetic rows", ours=[to_rows], peer=("AIM", theirs), of_peer=0.1)
+    yield Race(what=f"{what}: the command", ours=[whole], peer=("AIM", theirs), of_peer=0.2)
 
 
 def wide_file(folder: Path) -> Row:
