@@ -141,7 +141,6 @@ def test_every_letter_has_the_same_case_and_form(agree):
         "folded": Cell(x, "text").folded(),
         "upper": sql("UPPER(x)"),
         "place": position_in(x, [*cells[:200], "${env:HOME}", "a\\u0041'"][1:]),
-        "hash": sql("CAST(md5_number_lower(x) >> 8 AS BIGINT)"),
     }
     agree({"x": [*cells, "${env:HOME}", "a\\u0041'"]}, values)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from hushtable.curator.doubts import DOUBTFUL, PROVES, Setting, evidence, open_settings
 from hushtable.curator.duck import DuckEngine
 from hushtable.curator.engine import Engine
 from hushtable.curator.rows import EXCLUDED, KEPT, RowReader
@@ -45,6 +46,9 @@ class Inspection:
     kept: int
     columns: Mapping[str, ColumnFit]
     people: PeopleFit | None
+    doubts: Mapping[Setting, int]
+    """The rows that rest on a setting that the plan leaves out, where fewer prove its usual value."""
+    merged_lines: list[str]
 
 
 def inspect(spec: Spec, data: object) -> Inspection:
@@ -56,6 +60,7 @@ def inspect(spec: Spec, data: object) -> Inspection:
             line = rows.line_of(position) if position and isinstance(rows, Files) else None
             return f"line {line:,}" if line else f"row {position:,}" if position else None
 
+        merged_lines = rows.merged_lines() if isinstance(rows, Files) else []
         columns = {
             name: ColumnFit(
                 **{
@@ -73,6 +78,12 @@ def inspect(spec: Spec, data: object) -> Inspection:
         kept=counts["kept"],
         columns=columns,
         people=PeopleFit(**people) if people else None,
+        doubts={
+            setting: counts[f"{setting}{DOUBTFUL}"]
+            for setting in open_settings(spec)
+            if counts[f"{setting}{DOUBTFUL}"] > counts[f"{setting}{PROVES}"]
+        },
+        merged_lines=merged_lines,
     )
 
 
@@ -101,6 +112,9 @@ def _counts(engine: Engine, spec: Spec, source: Source) -> dict[str, int]:
             cell = sql("FLOOR(:x)" if column.integer else ":x", x=reader.coder(name).number)
             values[f"below{number}"] = count(sql(":x < :low", x=cell, low=low))
             values[f"above{number}"] = count(sql(":x > :high", x=cell, high=high))
+    for setting in open_settings(spec):
+        shown = reader.steps.named(evidence(spec, source, setting))
+        values |= {f"{setting}{each}": count(sql(":x = :k", x=shown, k=each)) for each in (PROVES, DOUBTFUL)}
     queries = [exp.select(*(exp.alias_(value, name) for name, value in values.items())).from_(_ROWS)]
     if spec.privacy.person:
         queries.append(_people(reader.person(), kept, spec.unit.max_rows))

@@ -9,6 +9,7 @@ import numpy as np
 from sqlglot import exp
 
 from hushtable.arrays import Integers
+from hushtable.curator.doubts import DOUBTFUL, PROVES, evidence, open_settings
 from hushtable.curator.duck import DuckEngine
 from hushtable.curator.rows import RowReader
 from hushtable.curator.sources.files import data_files
@@ -19,7 +20,7 @@ from hushtable.plan.spec import Spec
 from hushtable.rowsql.cells import Cell
 from hushtable.rowsql.trees import Sql, first_of, sql
 
-__all__ = ["OwnRows", "data_files", "fetch_rows", "first_line"]
+__all__ = ["OwnRows", "data_files", "doubtful_rows", "fetch_rows", "first_line"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,6 +47,21 @@ def fetch_rows(spec: Spec, data: object, as_text: Collection[str]) -> OwnRows:
         texts={name: found[name].tolist() for name in as_text},
         points=np.asarray(points, np.int64),
     )
+
+
+def doubtful_rows(spec: Spec, data: object) -> int:
+    """How many hold a number that needs `decimal`, unless as many prove its usual value."""
+    if "decimal" not in open_settings(spec):
+        return 0
+
+    def query(source: Source) -> exp.Select:
+        shown = exp.alias_(evidence(spec, source, "decimal"), "shown")
+        return exp.select(shown).from_(source.rows.subquery("own"))
+
+    with closing(DuckEngine()) as engine:
+        shown = open_rows(data, spec, engine).read(lambda source: engine.fetch(query(source)))["shown"]
+    counts = np.bincount(shown, minlength=3)
+    return int(counts[DOUBTFUL]) if counts[DOUBTFUL] > counts[PROVES] else 0
 
 
 def first_line(file: Path) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from hushtable.curator.codes import Coder, clamped, is_absent
+from hushtable.curator.doubts import has_no_thousands
 from hushtable.curator.sources.source import Source
 from hushtable.curator.tally import Grid
 from hushtable.plan.columns import Column, Value
@@ -31,16 +32,16 @@ class RowReader:
     def __init__(self, spec: Spec, source: Source) -> None:
         self.spec = spec
         self.steps = Steps()
-        self._source = source
+        self.source = source
         self._coders: dict[str, Coder] = {}
         self._small_codes: set[str] = set()
 
     def query(self) -> exp.Query:
-        return self.steps.over(self._source.rows.copy())
+        return self.steps.over(self.source.rows.copy())
 
     def names(self) -> set[str]:
         """The columns of `query()`."""
-        return self.steps.names() | {value.name for value, _ in self._source.cells.values()}
+        return self.steps.names() | {value.name for value, _ in self.source.cells.values()}
 
     def stored(self, name: str) -> Sql:
         """A column of `query()`, in one byte if it is a code that fits: stored rows may spill to disk."""
@@ -76,14 +77,6 @@ class RowReader:
         if step == 1 and self.spec.columns[name].integer:
             return shifted
         return sql("FLOOR(:x * :scale + :half)", x=shifted, scale=float(1 / step), half=0.5)
-
-    def checksum(self) -> Sql:
-        """A hash of the row's cells, below 2^56, that is the same in every engine and version."""
-        cells = (Cell(*cell) for cell in self._source.cells.values())
-        texts = [first_of(cell.sql if cell.kind == "text" else cell.text(), "") for cell in cells]
-        return self.steps.named(
-            sql("CAST(md5_number_lower(CONCAT_WS('|', :texts)) >> 8 AS BIGINT)", texts=["", *texts])
-        )
 
     def holds(self, condition: str) -> Sql:
         return self.steps.named(first_of(self._condition(condition), False))
@@ -204,14 +197,14 @@ class RowReader:
         return Coder(column, Cell(value, kind, spelling), self.steps, garbled)
 
     def _file_cell(self, header: str, spelling: Spelling) -> Cell:
-        value, kind = self._source.cells[header]
+        value, kind = self.source.cells[header]
         return Cell(value, kind, spelling)
 
     def _spelling(self, column: Column | None = None) -> Spelling:
         """1,234 and 1.234 are read by the plan's `decimal`, or else by the range and the file's separator."""
         decimal = self.spec.decimal
-        if decimal is None and column and column.has_bounds and max(map(abs, column.bounds)) < 1000:
+        if decimal is None and column and has_no_thousands(column):
             thousands = ""
         else:
-            thousands = "." if (decimal or self._source.usual_decimal) == "," else ","
+            thousands = "." if (decimal or self.source.usual_decimal) == "," else ","
         return Spelling(thousands=thousands, decimal=decimal, date_format=self.spec.date_format)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hushtable.curator.doubts import ADVICE, open_settings
 from hushtable.curator.inspection import ColumnFit, Inspection, PeopleFit
 from hushtable.plan.columns import Column
 from hushtable.plan.fields import PRIVATE
@@ -41,11 +42,24 @@ class Check:
             searched = "found under the budget when you publish" if column.is_private else "every cell fits"
             yield f"{name}: {'; '.join(facts) or searched}."
             yield from (f"  {line}" for line in advice)
+        for setting, rows in found.doubts.items():
+            yield ""
+            yield f"{self._part(rows)} rows hold {ADVICE[setting]}"
+        for place in found.merged_lines:
+            yield ""
+            yield (
+                f"{place}: a quoted cell runs over lines that look like whole rows. If two stray quotes "
+                "joined them, the people between are lost: remove those quotes."
+            )
         yield ""
         yield "The plan is published. Change it from a codebook or common knowledge, never from the data."
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
+
+    @property
+    def _reads_dates(self) -> bool:
+        return "date_format" in open_settings(self.spec)
 
     def _part(self, count: int, whole: int | None = None) -> str:
         part = count / max(self.found.examined if whole is None else whole, 1)
@@ -83,6 +97,11 @@ class Check:
                 yield "Check `decimal` and `date_format`, and put markers for no answer in missing = [...]."
             else:
                 yield 'Check its values and missing = [...] against the codebook, or use values = "private".'
+            if self._reads_dates and column.source:
+                yield (
+                    'Dates such as 01/02/2025 need date_format = "%d/%m/%Y" or "%m/%d/%Y". Give those that a '
+                    "spreadsheet shows as numbers, such as 45689, a date format there."
+                )
             yield "If such cells are expected, say other = true."
         if fit.absent > enough and column.missing is None:
             yield "To show empty cells as (missing), say missing = []."

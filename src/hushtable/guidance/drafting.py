@@ -12,6 +12,9 @@ _DRAFT = """\
 # Next: `hushtable check`, `preview` and `rehearse` are free. Only `publish` spends the budget.
 
 {top}
+# If the file has numbers such as 1.234 or 1,234, or dates such as 01/02/2025, say how to read them:
+# decimal = ","
+# date_format = "%d/%m/%Y"
 
 [privacy]
 epsilon = 1      # lower is more private and less accurate: see `hushtable explain --epsilon 1`

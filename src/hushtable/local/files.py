@@ -51,9 +51,15 @@ def randomize_file(
 
 def check_answers(data: DataFile, question: Question, column: Mapping[str, object]) -> list[str]:
     values = data.read({question.name: column}).values[question.name]
-    return _for_the_owner(
+    lines = _for_the_owner(
         is_unreadable(question, values), "an answer that is empty, unreadable or not listed"
     )
+    if doubtful := data.doubtful_rows({question.name: column}):
+        lines.append(
+            f"With a number such as 1.234, which can be read in two ways: {doubtful:,}. "
+            'Give --decimal "." or ",".'
+        )
+    return lines
 
 
 def estimate_file(reports: Path, out: Path | None) -> Shares | Mean:

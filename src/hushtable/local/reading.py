@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hushtable.arrays import Integers
-from hushtable.curator.own_rows import OwnRows, data_files, fetch_rows
+from hushtable.curator.own_rows import OwnRows, data_files, doubtful_rows, fetch_rows
 from hushtable.delimited import ReadingError, folded
 from hushtable.errors import PlanError
 from hushtable.plan.fields import first_repeat
@@ -38,12 +38,18 @@ class DataFile:
             )
         if person is not None and folded(person) in ("", *map(folded, columns)):
             raise PlanError("--person must name a column of its own, which says whose each row is.")
-        settings = {"encoding": self.encoding, "decimal": self.decimal, "sheet": self.sheet}
-        spec = _spec({**columns, **dict.fromkeys(keep, _ANY_TEXT)}, person, settings)
+        spec = _spec({**columns, **dict.fromkeys(keep, _ANY_TEXT)}, person, self._settings)
         try:
             return fetch_rows(spec, self.path, keep)
         except ReadingError as error:
             raise error.without_plan() from None
+
+    def doubtful_rows(self, columns: Mapping[str, object]) -> int:
+        return doubtful_rows(_spec(columns, None, self._settings), self.path)
+
+    @property
+    def _settings(self) -> dict[str, object]:
+        return {"encoding": self.encoding, "decimal": self.decimal, "sheet": self.sheet}
 
 
 def files_at(path: Path) -> list[Path]:

@@ -16,6 +16,7 @@ from hushtable.curator.header import header_names
 from hushtable.curator.sources.files import Files, as_text, data_files, is_parquet
 from hushtable.curator.sources.frames import Frame, frame_header
 from hushtable.curator.sources.source import table_function
+from hushtable.curator.sources.text_files import in_pieces
 from hushtable.delimited import HEADER_WITHIN_LINES, NO_SEPARATOR, opened
 from hushtable.errors import DataError
 from hushtable.plan.spec import Spec
@@ -149,8 +150,7 @@ def _lines(path: Path, spec: Spec, engine: Engine) -> exp.Select:
         )
         if stated is None and first:
             _check_start(first, path)
-        rest = iter(lambda: file.read(1 << 20) + file.readline(), "")
-        for lines in itertools.chain(first[bool(stated) :], rest):
+        for lines in itertools.chain(first[bool(stated) :], in_pieces(file)):
             out.write(unicodedata.normalize("NFC", lines))
     return table_function(
         "read_csv",

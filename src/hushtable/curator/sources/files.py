@@ -3,6 +3,7 @@
 import glob
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
@@ -11,7 +12,7 @@ from sqlglot import exp
 
 from hushtable.curator.engine import Engine, Unreadable
 from hushtable.curator.sources.mending import save_mended
-from hushtable.curator.sources.source import Source, combined, table_function, typed_source
+from hushtable.curator.sources.source import Marks, Source, combined, table_function, typed_source
 from hushtable.curator.sources.text_files import TextFile, layout, text_source
 from hushtable.delimited import ReadingError, places
 from hushtable.errors import DataError
@@ -37,6 +38,12 @@ class Files:
         self._as_saved = [self._text_file(each) for each in self._paths if not is_parquet(each)]
         self._text = [file if file.is_plain else self._tidied(file) for file in self._as_saved]
 
+    @property
+    def marks(self) -> Marks:
+        if any(file.header.separator in ";\t|" for file in self._text):
+            return "open"
+        return "workbook" if any(map(is_workbook, self._paths)) else "settled"
+
     def read(self, work: Callable[[Source], T]) -> T:
         try:
             return self._read(work)
@@ -50,6 +57,13 @@ class Files:
         """The line of a row, counted from 1, where the data is one text file."""
         is_one_file = [file.path for file in self._as_saved[:1]] == self._paths
         return self._as_saved[0].line_of(row) if is_one_file else None
+
+    def merged_lines(self) -> list[str]:
+        """Where, in each file, stray quotes first seem to have made one cell of several people's lines."""
+        found = (
+            (file, file.first_merged_line()) for file in self._as_saved if not is_workbook(Path(file.name))
+        )
+        return [f"{file.name}, line {line:,}" for file, line in found if line]
 
     def _read(self, work: Callable[[Source], T]) -> T:
         try:
@@ -70,7 +84,7 @@ class Files:
         types = {path: parquet_types(path, self._engine) for path in self._parquet}
         for paths in _grouped(self._parquet, lambda path: tuple(types[path].items())):
             pieces.append(typed_source(_read_parquet(paths), types[paths[0]], self._wanted, str(paths[0])))
-        return combined(pieces, self._spec.decimal, is_steady=not self._text)
+        return replace(combined(pieces, self._spec.decimal, is_steady=not self._text), marks=self.marks)
 
     def _text_file(self, path: Path) -> TextFile:
         readable, encoding = as_text(path, self._spec, self._engine)

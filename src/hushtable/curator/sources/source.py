@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from sqlglot import exp
 
@@ -12,6 +13,8 @@ from hushtable.rowsql.cells import Cell, Kind, Spelling
 from hushtable.rowsql.trees import Sql, sql
 
 Cells = Mapping[str, tuple[Sql, Kind]]
+Marks = Literal["settled", "open", "workbook"]
+"""Where a format leaves 1.234 and 1,234 in doubt: in no cell, in any, or in those typed as text."""
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
 _NESTED = re.compile(r"^(STRUCT|TUPLE|MAP|UNION|VARIANT)|\]$")
@@ -24,6 +27,7 @@ class Source:
     rows: exp.Select
     cells: Cells
     usual_decimal: str = "."
+    marks: Marks = "settled"
     is_steady: bool = False
     """Whether it is quick to read again, and sure to give the same rows."""
 

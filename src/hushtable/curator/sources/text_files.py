@@ -62,7 +62,7 @@ class TextFile:
             copy.open("w", encoding="utf-8", newline="") as out,
         ):
             out.write(self.header.separator.join("c" * width) + "\n")
-            for number, text, fields in _records(file, self.header, self.name):
+            for number, text, fields in _records(file, self.header, self.name, strict=True):
                 check_text(text, self.name, number, self.encoding)
                 if not any(field.strip() for field in fields) and len(fields) != width:
                     continue
@@ -77,9 +77,31 @@ class TextFile:
         )
 
     def line_of(self, row: int) -> int | None:
+        lines = (number for number, _, fields in self._as_read() if any(fields))
+        return next(itertools.islice(lines, row - 1, None), None)
+
+    def first_merged_line(self) -> int | None:
+        """Where a cell first runs over lines that each look like a whole row. It may be honest."""
         with opened(self.path, self.encoding, self.name) as file:
-            lines = (number for number, _, fields in _records(file, self.header, self.name) if any(fields))
-            return next(itertools.islice(lines, row - 1, None), None)
+            quoted = (piece for piece in in_pieces(file) if '"' in piece)
+            if not any(line.count('"') % 2 for piece in quoted for line in piece.splitlines()):
+                return None
+        separators = len(self.header.names) - 1
+        for number, text, _ in self._as_read():
+            lines = [line for line in text.splitlines() if line]
+            if lines[1:] and all(line.count(self.header.separator) >= separators for line in lines):
+                return number
+        return None
+
+    def _as_read(self) -> Iterator[tuple[int, str, list[str]]]:
+        """Once DuckDB has accepted the file."""
+        with opened(self.path, self.encoding, self.name) as file:
+            yield from _records(file, self.header, self.name, strict=False)
+
+
+def in_pieces(file: TextIO) -> Iterator[str]:
+    """Many whole lines at a time."""
+    return iter(lambda: file.read(1 << 20) + file.readline(), "")
 
 
 def first_lines(path: Path, encoding: str, name: str) -> list[str]:
@@ -131,7 +153,9 @@ def layout(file: TextFile) -> object:
     return file.header, is_gzip(file.path)
 
 
-def _records(file: TextIO, header: Header, name: str) -> Iterator[tuple[int, str, list[str]]]:
+def _records(
+    file: TextIO, header: Header, name: str, *, strict: bool
+) -> Iterator[tuple[int, str, list[str]]]:
     """Each record after the header: the line where it starts, its text, and its cells."""
     number, pending = header.end + 1, list[str]()
 
@@ -142,7 +166,7 @@ def _records(file: TextIO, header: Header, name: str) -> Iterator[tuple[int, str
 
     limit = csv.field_size_limit(MAX_LINE_BYTES)
     try:
-        for fields in records(remembered(), header.separator, strict=True):
+        for fields in records(remembered(), header.separator, strict=strict):
             yield number, "".join(pending), fields
             number += len(pending)
             pending.clear()

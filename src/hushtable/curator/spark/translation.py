@@ -129,10 +129,6 @@ def _other(node: Sql) -> str | None:
             )
         case exp.DateDiff():
             return dates.boundaries_between(node.text("unit").upper(), _of(node.expression), _of(node.this))
-        case exp.BitwiseRightShift(this=exp.Anonymous(name="md5_number_lower", expressions=[x])):
-            # The digest's last eight bytes, the last of them highest.
-            backwards = f"regexp_replace(md5({_of(x)}), '^.{{16}}{'(..)' * 8}', '$8$7$6$5$4$3$2$1')"
-            return f"shiftrightunsigned(CAST(conv({backwards}, 16, -10) AS BIGINT), {_of(node.expression)})"
         case exp.Window(this=exp.RowNumber()) if not node.args.get("order"):
             return "monotonically_increasing_id()"  # distinct, without moving all rows to one task
     return None
