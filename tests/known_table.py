@@ -7,6 +7,7 @@ import numpy as np
 
 from hushtable.curator.meter import Meter
 from hushtable.noise import Seeded
+from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
 from hushtable.tables.workload import Workload
 
@@ -35,6 +36,22 @@ class KnownTable:
         source = Seeded(seed)
         return [question.answer(self, Meter(question.cost, source)) for question in questions]
 
+    def measured(self, method, workload, cost, seed=0):
+        """What a method for tables asks, answered. It must spend exactly `cost`."""
+        meter, measurements = Meter(cost, Seeded(seed)), []
+
+        def ask(question):
+            measurements.append(question.answer(self, meter))
+            return measurements[-1]
+
+        method.measure(workload, cost, self.unit, ask)
+        assert meter.spent == cost == sum((each.cost for each in measurements), Cost())
+        return measurements
+
+    def released(self, method, workload, cost, seed=0):
+        measurements = self.measured(method, workload, cost, seed)
+        return method.estimate(workload, measurements, self.unit, np.random.default_rng(seed))
+
     def matrix(self, columns, kind="counts"):
         """From the cells of the whole table to those of a margin, or of its residual."""
         factors = [
@@ -42,3 +59,10 @@ class KnownTable:
             for name, n in self.sizes.items()
         ]
         return functools.reduce(np.kron, factors)
+
+
+def sparse_survey(shape, rows, unit=ROW):
+    """Most of the rows lie in a few cells."""
+    rng = np.random.default_rng(0)
+    shares = rng.dirichlet(np.full(int(np.prod(shape)), 0.1))
+    return KnownTable(rng.multinomial(rows, shares).reshape(shape) * unit.row_weight, unit)

@@ -19,8 +19,7 @@ def skewed(rows, columns, diagonal=1):
 
 
 def releases(shares, people, cost, number, method=optimal, unit=ROW):
-    rng, questions = np.random.default_rng(0), []
-    method.measure(KnownTable(shares).workload("ab"), cost, unit, questions.append)
+    rng, questions = np.random.default_rng(0), method.questions(KnownTable(shares).workload("ab"), cost, unit)
     for seed in range(number):
         known = KnownTable(rng.multinomial(people, shares.ravel()).reshape(shares.shape) * unit.weight, unit)
         yield Figures(

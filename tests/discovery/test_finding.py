@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from making import exact, plan_text, spec_of
+from making import exact, plan_text, rehearsals, spec_of
 
 import hushtable as ht
 from hushtable.curator.tally import Spellings
@@ -57,7 +57,8 @@ def test_thresholds_against_the_exact_tail(noise, chance):
 def test_one_persons_keys_appear_with_chance_at_most_delta_and_not_far_less(privacy, person):
     people = np.repeat(np.arange(4000), 6 if person else 1)
     data = {"id": people, "city": [f"{who}:{row % 3}" for row, who in enumerate(people)]}
-    found = rehearsed(CITY, COUNT, data, privacy + person).figures.statistics[0].keys["city"]
+    [figures] = rehearsals(ht.Plan(plan_text(CITY, COUNT, privacy=privacy + person)), pd.DataFrame(data), 1)
+    found = figures.statistics[0].keys["city"]
     exposed = len({key.split(":")[0] for key in found} - {"(other)"}) / 4000
     assert 0.05 < exposed < 0.1 + 3 * math.sqrt(0.09 / 4000)
 

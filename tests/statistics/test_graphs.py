@@ -8,7 +8,7 @@ import pytest
 from making import SHARED, needs_shared, rehearsals
 
 import hushtable as ht
-from hushtable.curator.mechanisms.graphs import GraphCount, Limits
+from hushtable.curator.mechanisms.graphs import GraphCount, LinkLimits
 from hushtable.curator.public_graph import public_graph
 from hushtable.privacy.costs import Cost
 
@@ -56,7 +56,7 @@ def worst_moves(allowed, protect, max_degree):
 
 
 def declared(plan):
-    limits = Limits(
+    limits = LinkLimits(
         protects_node=plan.spec.unit.protects == "node",
         graph=public_graph(plan.spec),
         max_degree=plan.spec.public.max_degree,

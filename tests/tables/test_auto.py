@@ -9,8 +9,6 @@ from known_table import KnownTable
 from making import SHARED, needs_shared, plan_text
 
 import hushtable as ht
-from hushtable.curator.meter import Meter
-from hushtable.noise import Seeded
 from hushtable.plan.loading import parse_plan
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
@@ -28,14 +26,7 @@ def questions(method, workload, cost):
 
 
 def release(known, workload, cost):
-    meter, measurements = Meter(cost, Seeded(0)), []
-
-    def ask(question):
-        measurements.append(question.answer(known, meter))
-        return measurements[-1]
-
-    auto.measure(workload, cost, known.unit, ask)
-    assert meter.spent == cost
+    measurements = known.measured(auto, workload, cost)
     return auto.estimate(workload, measurements, known.unit, np.random.default_rng(0)), measurements
 
 

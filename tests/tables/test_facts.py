@@ -8,6 +8,7 @@ from making import SHARED, needs_shared, plan_text, rehearsals, write_csv
 import hushtable as ht
 from hushtable.tables.optimal import conditioning
 from hushtable.tables.optimal.conditioning import Conditioning
+from hushtable.tables.population import rounding
 from hushtable.tables.unbiased import Unbiased
 
 NOISES = ["epsilon = 1", "rho = 0.05"]
@@ -98,8 +99,9 @@ def test_rows_left_out_are_taken_from_the_totals(tmp_path, privacy, breaking, to
 @pytest.mark.parametrize(
     ("public", "closed", "privacy"), [(TOTALS, False, NOISES[1]), (f"{TOTALS}\n{RULE}", True, NOISES[0])]
 )
-def test_intervals_cover_the_cells_that_are_not_known(tmp_path, public, closed, privacy):
+def test_intervals_cover_the_cells_that_are_not_known(tmp_path, public, closed, privacy, monkeypatch):
     """Over 3,000 cells, the bounds are about four standard errors wide. Halved noise would give 0.999."""
+    monkeypatch.setattr(rounding, "_MOST_ROUNDS", 1)  # no interval depends on the whole people
     plan, data = survey(tmp_path, public, TOGETHER, privacy=privacy, closed=closed, rows=8000)
     covered = [
         ((table.low <= table.true) & (table.true <= table.high))[table.low < table.high]

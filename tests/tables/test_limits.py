@@ -58,7 +58,7 @@ def test_a_population_obeys_whatever_its_targets(seed, largest_fit, monkeypatch)
     monkeypatch.setattr(build, "_LARGEST_FIT", largest_fit)
     limits, allowed, targets = random_facts(seed)
     rng = np.random.default_rng(seed)
-    population = build_population(limits.sizes, targets, rng, limits)
+    population = build_population(targets, limits, rng)
     rows = np.concatenate([np.zeros((0, len(NAMES)), int), *population.rows(rng)])
     table = assert_obeyed(rows, 1, limits, allowed)
     for top in targets:
@@ -75,7 +75,7 @@ def test_targets_that_obey_are_still_met(seed, largest_fit, monkeypatch):
     limits = Limits(
         sizes=limits.sizes, forbidden=limits.forbidden, known=limits.known, totals=margin(truth, limits.known)
     )
-    population = build_population(limits.sizes, {top: margin(truth, top) * 1.0 for top in tops}, rng, limits)
+    population = build_population({top: margin(truth, top) * 1.0 for top in tops}, limits, rng)
     for top in tops:
         assert np.abs(population.table(top) - margin(truth, top)).sum() <= 0.02 * truth.sum()
 

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from known_table import KnownTable
+from known_table import KnownTable, sparse_survey
 
 from hushtable.measurement import pack, unpack
 from hushtable.privacy.costs import Cost
@@ -12,30 +12,13 @@ from hushtable.tables import optimal
 PURE, GAUSSIAN = Cost(epsilon=Fraction(1)), Cost(rho=Fraction(1, 40))
 
 
-def measured(known, workload, cost, seed=0):
-    questions = []
-    optimal.measure(workload, cost, known.unit, questions.append)
-    return known.answers(questions, seed)
-
-
-def release(known, workload, cost, seed=0):
-    measurements = measured(known, workload, cost, seed)
-    return optimal.estimate(workload, measurements, known.unit, np.random.default_rng(seed))
-
-
-def survey(shape, rows, unit=None):
-    rng, unit = np.random.default_rng(0), unit or Unit()
-    shares = rng.dirichlet(np.full(int(np.prod(shape)), 0.1))
-    return KnownTable(rng.multinomial(rows, shares).reshape(shape) * unit.row_weight, unit)
-
-
 @pytest.mark.parametrize("rows", [0, 500])
 @pytest.mark.parametrize("cost", [PURE, GAUSSIAN, PURE * Fraction(1, 100), PURE * 1000, GAUSSIAN * 40_000])
 @pytest.mark.parametrize("tops", [["ab", "bc", "acd"], ["d"], ["a", "c"]])
 def test_every_table_is_whole_and_adds_up(tops, cost, rows):
-    known = survey((3, 4, 2, 1), rows)
+    known = sparse_survey((3, 4, 2, 1), rows)
     workload = known.workload(*tops)
-    fitted = release(known, workload, cost)
+    fitted = known.released(optimal, workload, cost)
     assert tuple(table.columns for table in fitted.tables) == workload.tables
     for table in fitted.tables:
         assert table.count.shape == table.unbiased.shape == table.low.shape == workload.shape(table.columns)
@@ -47,14 +30,14 @@ def test_every_table_is_whole_and_adds_up(tops, cost, rows):
 
 
 def test_slight_gaussian_noise_is_rounded_away():
-    known = survey((12, 6, 15, 5), 3000)
-    for table in release(known, known.workload("abc", "cd"), Cost(rho=Fraction(1000))).tables:
+    known = sparse_survey((12, 6, 15, 5), 3000)
+    for table in known.released(optimal, known.workload("abc", "cd"), Cost(rho=Fraction(1000))).tables:
         assert np.array_equal(table.count, known.counts(table.columns))
 
 
 def test_without_noise_the_truth_comes_back():
-    known = survey((5, 4, 6), 300)
-    for table in release(known, known.workload("ab", "bc"), PURE * 1000).tables:
+    known = sparse_survey((5, 4, 6), 300)
+    for table in known.released(optimal, known.workload("ab", "bc"), PURE * 1000).tables:
         for figure in (table.count, table.unbiased, table.low, table.high):
             assert np.array_equal(figure, known.counts(table.columns))
 
@@ -63,9 +46,9 @@ def test_without_noise_the_truth_comes_back():
 @pytest.mark.parametrize("cost", [PURE, GAUSSIAN])
 def test_errors_are_as_predicted(cost, unit):
     """Over 6,000 cells, the bounds are five standard errors wide. Halved noise would fail both."""
-    known = survey((60, 50, 60), 10**7, unit)
+    known = sparse_survey((60, 50, 60), 10**7, unit)
     workload = known.workload("ab", "bc")
-    tables = release(known, workload, cost).tables
+    tables = known.released(optimal, workload, cost).tables
     errors = [table.unbiased - known.counts(table.columns) / unit.row_weight for table in tables]
     observed = np.average([np.mean(each**2) ** 0.5 for each in errors], weights=list(map(np.size, errors)))
     assert observed == pytest.approx(optimal.predicted_error(workload, cost, unit), rel=0.08)
@@ -79,8 +62,8 @@ def test_errors_are_as_predicted(cost, unit):
 @pytest.mark.parametrize("rows", [3000, 10**7])
 def test_count_is_as_accurate_as_unbiased(rows, cost):
     """Where every count is far above its noise there is nothing to gain, and rounding costs a little."""
-    known = survey((12, 3, 15, 2), rows)
-    tables = release(known, known.workload("abc", "cd"), cost).tables
+    known = sparse_survey((12, 3, 15, 2), rows)
+    tables = known.released(optimal, known.workload("abc", "cd"), cost).tables
     count = np.concatenate([np.ravel(table.count - known.counts(table.columns)) for table in tables])
     unbiased = np.concatenate([np.ravel(table.unbiased - known.counts(table.columns)) for table in tables])
     assert abs(count).sum() <= 1.02 * abs(unbiased).sum()
@@ -92,7 +75,7 @@ def test_only_a_spare_other_that_is_about_empty_is_dropped(cost):
     table = np.full((3, 4, 3), 40)
     table[-1], table[:, :, -1] = 0, 0
     known = KnownTable(table)
-    fitted = release(known, known.workload("ab", "bc", spare="ab"), cost)
+    fitted = known.released(optimal, known.workload("ab", "bc", spare="ab"), cost)
     assert fitted.population.sizes == {"a": 2, "b": 4, "c": 3}
     for each in fitted.tables:
         shape = tuple(fitted.population.sizes[name] for name in each.columns)
@@ -101,8 +84,8 @@ def test_only_a_spare_other_that_is_about_empty_is_dropped(cost):
 
 
 def test_stored_measurements_give_the_same_release():
-    known = survey((4, 5, 3), 400)
-    measurements = measured(known, known.pairs(), GAUSSIAN)
+    known = sparse_survey((4, 5, 3), 400)
+    measurements = known.measured(optimal, known.pairs(), GAUSSIAN)
     first, second = (
         optimal.estimate(known.pairs(), each, Unit(), np.random.default_rng(7)).tables
         for each in (measurements, unpack(pack(measurements)))

@@ -14,6 +14,7 @@ CERTAIN = 2**400
 _MARGIN = 1 - Fraction(1, 10**12)
 
 
+@lru_cache(maxsize=16)
 def exp_below(epsilon: Fraction) -> Fraction:
     """A rational just below e^epsilon, and at most e^50, past which nothing is gained."""
     context, exponent = Context(prec=40, rounding=ROUND_FLOOR), min(epsilon, Fraction(50))

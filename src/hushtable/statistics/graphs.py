@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hushtable.curator.mechanisms.graphs import ALL_TRIANGLES, NODES_BY_DEGREE, GraphCount, Limits
+from hushtable.curator.mechanisms.graphs import ALL_TRIANGLES, NODES_BY_DEGREE, GraphCount, LinkLimits
 from hushtable.curator.mechanisms.question import Ask, Exact
 from hushtable.curator.public_graph import public_graph
 from hushtable.curator.tally import Tally
@@ -24,7 +24,7 @@ from hushtable.statistics.totals import possible
 
 def parts(subjects: Sequence[Subject]) -> Iterator["GraphPart"]:
     spec = subjects[0].spec
-    limits = Limits(
+    limits = LinkLimits(
         protects_node=spec.unit.protects == "node",
         graph=public_graph(spec),
         max_degree=spec.public.max_degree,
@@ -33,7 +33,7 @@ def parts(subjects: Sequence[Subject]) -> Iterator["GraphPart"]:
 
 
 class GraphPart(StatisticsPart):
-    def __init__(self, subject: Subject, limits: Limits) -> None:
+    def __init__(self, subject: Subject, limits: LinkLimits) -> None:
         super().__init__(subject)
         asked = subject.asked
         edges = tuple(map(int, asked.degrees[1:-1])) if asked.degrees else (asked.degree_above or 0,)

@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 from known_table import KnownTable
 
-from hushtable.curator.meter import Meter
 from hushtable.measurement import pack, unpack
-from hushtable.noise import Seeded
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
 from hushtable.tables import adaptive
@@ -27,24 +25,6 @@ def survey(rows, unit=ROW, shape=(14, 3, 4, 5)):
     return KnownTable(rng.multinomial(rows, shares.ravel()).reshape(shape) * unit.row_weight, unit)
 
 
-def measured(known, workload, cost, seed=0):
-    meter, measurements = Meter(cost, Seeded(seed)), []
-
-    def ask(question):
-        measurements.append(question.answer(known, meter))
-        return measurements[-1]
-
-    adaptive.measure(workload, cost, known.unit, ask)
-    assert meter.spent == cost == sum((each.cost for each in measurements), Cost())
-    return measurements
-
-
-def release(known, workload, cost, seed=0):
-    return adaptive.estimate(
-        workload, measured(known, workload, cost, seed), known.unit, np.random.default_rng(0)
-    )
-
-
 def miss(table, known):
     return np.abs(table.count - known.counts(table.columns) / known.unit.row_weight).sum()
 
@@ -58,7 +38,7 @@ def rows_of(fitted):
 def test_every_table_counts_the_same_people(cost, rows):
     known = survey(rows, shape=(14, 3, 1, 2))
     workload = known.workload("abc", "bd")
-    fitted = release(known, workload, cost)
+    fitted = known.released(adaptive, workload, cost)
     people = np.zeros(known.table.shape, int)
     np.add.at(people, tuple(rows_of(fitted).T), 1)
     assert tuple(table.columns for table in fitted.tables) == workload.tables
@@ -74,7 +54,7 @@ def test_every_table_counts_the_same_people(cost, rows):
 )
 def test_associations_are_found(unit, cost, rows):
     known = survey(rows, unit)
-    fitted = release(known, known.pairs(), cost)
+    fitted = known.released(adaptive, known.pairs(), cost)
     a, b = (known.counts(name) / unit.row_weight for name in "ab")
     assert np.abs(known.counts("ab") / unit.row_weight - np.outer(a, b) / rows).sum() > 0.5 * rows
     assert max(miss(table, known) for table in fitted.tables) < 0.06 * rows
@@ -82,14 +62,16 @@ def test_associations_are_found(unit, cost, rows):
 
 def test_bounds_hold_and_say_something():
     known = survey(20_000)
-    tables = [table for seed in range(6) for table in release(known, known.pairs(), GAUSSIAN, seed).tables]
+    tables = [
+        table for seed in range(6) for table in known.released(adaptive, known.pairs(), GAUSSIAN, seed).tables
+    ]
     assert np.mean([miss(table, known) <= table.total_error for table in tables]) >= 0.95
     assert max(table.total_error for table in tables) < 0.1 * 20_000
 
 
 def test_a_rerun_from_stored_measurements_gives_the_same_figures():
     known = survey(3000)
-    measurements = measured(known, known.pairs(), GAUSSIAN)
+    measurements = known.measured(adaptive, known.pairs(), GAUSSIAN)
     first, again = (
         adaptive.estimate(known.pairs(), each, ROW, np.random.default_rng(0)).tables
         for each in (measurements, unpack(pack(measurements)))
@@ -101,7 +83,7 @@ def test_a_rerun_from_stored_measurements_gives_the_same_figures():
 
 def test_counts_that_were_not_checked_get_no_bound():
     known = survey(3000)
-    first, *rest = measured(known, known.pairs(), GAUSSIAN)
+    first, *rest = known.measured(adaptive, known.pairs(), GAUSSIAN)
     fitted = adaptive.estimate(
         known.pairs(), [replace(first, values=first.values + 50), *rest], ROW, np.random.default_rng(0)
     )
@@ -110,7 +92,7 @@ def test_counts_that_were_not_checked_get_no_bound():
 
 def test_a_spare_level_is_shown_only_where_it_is_used():
     known = KnownTable(np.pad(np.full((3, 3), 1000), [(0, 1), (0, 0)]))
-    fitted = release(known, known.workload("ab", spare="ab"), PURE)
+    fitted = known.released(adaptive, known.workload("ab", spare="ab"), PURE)
     assert fitted.population.sizes == {"a": 3, "b": 3}
     assert fitted.tables[-1].count.shape == (3, 3)
 
@@ -118,7 +100,7 @@ def test_a_spare_level_is_shown_only_where_it_is_used():
 @pytest.mark.parametrize("top", ["a", ""])
 def test_with_nothing_to_choose_the_intervals_stay(top):
     known = KnownTable(np.full((4,) * len(top), 100))
-    fitted = release(known, known.workload(top), PURE)
+    fitted = known.released(adaptive, known.workload(top), PURE)
     assert fitted.method == "optimal"
     assert fitted.tables[-1].low is not None
 
@@ -133,7 +115,9 @@ def test_public_facts_are_obeyed(cost):
         totals=KnownTotals(columns=("b", "c"), counts=known.counts("bc"), left_out="never"),
         nestings=[Nesting(fine="a", coarse="c", levels=np.arange(14) % 4)],
     )
-    a, b, c, d = rows_of(release(known, replace(known.workload("ab", "bd", "cd"), facts=facts), cost)).T
+    a, b, c, d = rows_of(
+        known.released(adaptive, replace(known.workload("ab", "bd", "cd"), facts=facts), cost)
+    ).T
     assert not np.any((a < 5) & (d == 0))
     assert np.array_equal(c, a % 4)
     assert np.array_equal(np.bincount(b * 4 + c, minlength=12), known.counts("bc").ravel())

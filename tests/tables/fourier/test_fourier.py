@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from known_table import KnownTable
+from known_table import KnownTable, sparse_survey
 from making import SHARED, needs_shared, plan_text, write_csv
 
 import hushtable as ht
@@ -22,30 +22,15 @@ PURE, GAUSSIAN = Cost(epsilon=Fraction(1)), Cost(rho=Fraction(1, 40))
 UNITS = [Unit(), Unit(neighbours="replace"), Unit(protects="person", max_rows=3)]
 
 
-def questions(workload, cost, unit):
-    asked = []
-    fourier.measure(workload, cost, unit, asked.append)
-    return asked
-
-
-def release(known, workload, cost, seed=0):
-    measurements = known.answers(questions(workload, cost, known.unit), seed)
-    return fourier.estimate(workload, measurements, known.unit, np.random.default_rng(seed))
-
-
-def survey(shape, rows, unit=UNITS[0]):
-    rng = np.random.default_rng(0)
-    shares = rng.dirichlet(np.full(math.prod(shape), 0.1))
-    return KnownTable(rng.multinomial(rows, shares).reshape(shape) * unit.row_weight, unit)
-
-
 def published_bound(order, coefficients, epsilon):
     return 2**order * 8 * coefficients * math.log(coefficients / 0.05) / epsilon + coefficients
 
 
 def test_two_way_tables_of_17_bits_need_154_coefficients_at_scale_154():
     sizes = dict.fromkeys(map(str, range(17)), 2)
-    asked = questions(Workload(sizes=sizes, tops=tuple(itertools.combinations(sizes, 2))), PURE, Unit())
+    asked = fourier.questions(
+        Workload(sizes=sizes, tops=tuple(itertools.combinations(sizes, 2))), PURE, Unit()
+    )
     assert [each.cost for each in asked] == [PURE * Fraction(1, 154)] * 154
     (answer,) = KnownTable([3, 4]).answers([Coefficients(("a",), asked[0].cost)], 0)
     assert (answer.noise.kind, answer.noise.parameter) == ("laplace", 154)
@@ -67,10 +52,10 @@ def test_the_sensitivity_covers_every_pair_of_neighbours(unit):
 @pytest.mark.parametrize("cost", [PURE, GAUSSIAN, PURE * Fraction(1, 10**4)])
 @pytest.mark.parametrize("tops", [["ab", "bc", "acd"], ["a", "b", "c", "d"]])
 def test_tables_count_one_small_population(tops, cost, rows):
-    known = survey((3, 5, 2, 1), rows)
+    known = sparse_survey((3, 5, 2, 1), rows)
     workload = known.workload(*tops)
-    assert sum((each.cost for each in questions(workload, cost, known.unit)), Cost()) == cost
-    fitted = release(known, workload, cost)
+    assert sum((each.cost for each in fourier.questions(workload, cost, known.unit)), Cost()) == cost
+    fitted = known.released(fourier, workload, cost)
     (piece,) = fitted.population.pieces
     whole = np.zeros(known.table.shape, int)
     whole[tuple(piece.levels.T)] = piece.counts
@@ -82,9 +67,9 @@ def test_tables_count_one_small_population(tops, cost, rows):
 
 def test_without_noise_the_truth_comes_back_and_an_empty_other_is_hidden():
     table = np.zeros((4, 3), int)
-    table[:3] = survey((3, 3), 300).table + 1
+    table[:3] = sparse_survey((3, 3), 300).table + 1
     known = KnownTable(table)
-    fitted = release(known, known.workload("ab", spare="ab"), PURE * 10**4)
+    fitted = known.released(fourier, known.workload("ab", spare="ab"), PURE * 10**4)
     assert fitted.population.sizes == {"a": 3, "b": 3}
     for figure in ("count", "unbiased", "low", "high"):
         assert np.array_equal(getattr(fitted.tables[-1], figure), table[:3])
@@ -94,15 +79,15 @@ def test_without_noise_the_truth_comes_back_and_an_empty_other_is_hidden():
 @pytest.mark.parametrize("cost", [PURE, GAUSSIAN])
 def test_errors_are_as_stated(cost, unit):
     """Over 4,500 cells the limits are four standard errors wide. Halved noise would fail all three."""
-    known = survey((3, 5), 10**5, unit)
+    known = sparse_survey((3, 5), 10**5, unit)
     workload = known.workload("ab")
-    asked, truth = questions(workload, cost, unit), known.table / unit.row_weight
+    asked, truth = fourier.questions(workload, cost, unit), known.table / unit.row_weight
     spectra = [Spectrum(known.sizes, known.answers(asked, seed)) for seed in range(300)]
     errors = np.array([each.table(("a", "b")) - truth for each in spectra])
     deviation = spectra[0].noise.variance ** 0.5 * spectra[0].step / 32**0.5
     assert errors.std() == pytest.approx(deviation, rel=0.06)
     assert 0.935 < np.mean(abs(errors) <= spectra[0].half_width(("a", "b"))) < 0.965
-    exact = Spectrum(known.sizes, known.answers(questions(workload, cost * 10**18, unit), 0)).blocks
+    exact = Spectrum(known.sizes, known.answers(fourier.questions(workload, cost * 10**18, unit), 0)).blocks
     worst = [
         max(abs(each.blocks[part].scaled - exact[part].scaled).max() for part in exact) for each in spectra
     ]

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from hushtable.tables.facts.limits import Limits
 from hushtable.tables.population import build_population
 from hushtable.tables.workload import subsets
 
@@ -21,7 +22,7 @@ TRIANGLE = ["ab", "ac", "bc"]
 
 
 def build(sizes, targets, seed=0):
-    return build_population(sizes, targets, np.random.default_rng(seed))
+    return build_population(targets, Limits(sizes=sizes), np.random.default_rng(seed))
 
 
 def all_rows(population, seed=0):
@@ -233,8 +234,9 @@ def test_billions_of_people_stream_in_small_blocks():
 def test_small_cliques_load_neither_numba_nor_scipy():
     script = (
         "import sys, numpy as np; from hushtable.tables.population import build_population\n"
+        "from hushtable.tables.facts.limits import Limits\n"
         "targets = {tuple(top): np.full((2, 2), 1.3) for top in ('ab', 'ac', 'bc')}\n"
-        "build_population(dict.fromkeys('abc', 2), targets, np.random.default_rng(0))\n"
+        "build_population(targets, Limits(sizes=dict.fromkeys('abc', 2)), np.random.default_rng(0))\n"
         "print({'numba', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

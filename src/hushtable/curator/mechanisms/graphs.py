@@ -29,7 +29,7 @@ NODES_BY_DEGREE, ALL_TRIANGLES = Tally(by=(_DEGREE,)), Tally(product=(_TRIANGLES
 
 
 @dataclass(frozen=True, kw_only=True)
-class Limits:
+class LinkLimits:
     """The public facts that bound what one unit can change."""
 
     protects_node: bool
@@ -64,7 +64,7 @@ class GraphCount:
 
     kind: Literal["edges", "triangles", "degree_above", "degrees"]
     edges: tuple[int, ...]
-    limits: Limits
+    limits: LinkLimits
     cost: Cost
 
     def sensitivity(self) -> Sensitivity | None:

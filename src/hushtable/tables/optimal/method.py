@@ -76,7 +76,7 @@ def estimate(
     targets = {top: _shown(fitted[top], top, sizes) for top in workload.tops}
     if unit.row_weight == 1 and max(map(best.accuracy.variance, workload.tops)) < _CERTAIN_VARIANCE:
         targets = {top: table.round() for top, table in targets.items()}
-    population = build_population(sizes, targets, rng, _capped(limits, workload, targets, rng))
+    population = build_population(targets, _capped(limits, workload, targets, rng), rng)
 
     figures = _sharpened(unbiased, limits_of(workload, workload.sizes))
     tables = []

@@ -23,21 +23,17 @@ _TRACE = 1e-12  # gives empty targets a shape
 
 
 def build_population(
-    sizes: Mapping[str, int],
-    targets: Mapping[Columns, Floats],
-    rng: np.random.Generator,
-    limits: Limits | None = None,
+    targets: Mapping[Columns, Floats], limits: Limits, rng: np.random.Generator
 ) -> Population:
     """Whole people whose tables, and all their margins, are near the targets, and who obey `limits` exactly.
 
     The targets are non-negative and agree on shared margins, but need not be the tables of any real
     population. A column in no target is spread evenly over its levels.
     """
-    limits = limits or Limits(sizes=sizes)
+    sizes = limits.sizes
     if limits.nestings:
         seating = Seating(limits)
-        seated, targets = seating.limits(), seating.targets(targets)
-        return seating.restored(build_population(seated.sizes, targets, rng, seated))
+        return seating.restored(build_population(seating.targets(targets), seating.limits(), rng))
     if limits.totals is None:
         total = float(np.mean([np.sum(table) for table in targets.values()]))
     else:
