@@ -1,9 +1,11 @@
 from fractions import Fraction
 
+import pyarrow as pa
 import pytest
 from making import plan_text, spec_of
 
 import hushtable as ht
+from hushtable.curator.curator import RehearsalCurator
 
 X = 'x = { values = ["a", "b"] }'
 TABLE = '[tables]\nof = [["x"]]'
@@ -47,6 +49,11 @@ def refusal(text, folder="."):
             "privacy.max_rows: a person column needs",
         ),
         (plan_text(X, TABLE, privacy="epsilon = 1\nrho = 1"), "either epsilon or rho"),
+        (plan_text(X, TABLE, top='"\\n" = 1'), '"\\n": unknown key'),
+        (
+            plan_text(X, '[graph]\nprotect = "edge"\ncolumns = ["a", "a"]'),
+            "graph.columns: give two different",
+        ),
         (plan_text(X, TABLE, top='encoding = "rot13"'), "encoding:"),
         (plan_text(X, TABLE, top='date_format = "dd/mm/yyyy"'), "date_format:"),
     ],
@@ -121,3 +128,13 @@ def test_the_digest_follows_meaning_and_not_layout():
     assert spec_of(X, TABLE, privacy="epsilon = 2").digest() != digest
     assert spec_of('x = { values = ["b", "a"] }', TABLE).digest() != digest
     assert spec_of(X, TABLE, top="where = \"x = 'a'\"").digest() != digest
+
+
+def test_keys_that_are_found_are_coarsened_to_fit_the_fourier_method():
+    """A refusal would come after the charge."""
+    columns = 'x = { values = "private" }\ny = { range = [1, 255], integer = true }'
+    tables = '[tables]\nof = [["x", "y"]]\nmethod = "fourier"'
+    plan = ht.Plan(plan_text(columns, tables, privacy="epsilon = 9\ndelta = 1e-6"))
+    with RehearsalCurator(plan.spec, pa.table({"x": [*range(40)] * 50, "y": [1] * 2000}), seed=0) as curator:
+        measurements = plan.job.measure(curator, plan.spec.privacy.budget).measurements
+    assert 4 <= plan.job.resolved(measurements)[0].columns["x"].size <= 8

@@ -1,5 +1,6 @@
 """The kinds of value that plans hold, and errors that name the key at fault."""
 
+import json
 import numbers
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -118,7 +119,8 @@ def raise_first(error: ValidationError) -> NoReturn:
         if cause
         else _EXPECTED.get(first["type"], first["msg"].replace("Input should be", "give")) + "."
     )
-    raise PlanError(f"{'.'.join(place) or 'plan'}: {message}") from None
+    visible = (step if step.strip() and step.isprintable() else json.dumps(step) for step in place)
+    raise PlanError(f"{'.'.join(visible) or 'plan'}: {message}") from None
 
 
 Flag = StrictBool

@@ -1,17 +1,21 @@
 """A plan's row-wise SQL: checked before any data is read, and the columns of the file that it needs."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from sqlglot import exp
 
 from hushtable.delimited import folded
 from hushtable.plan.columns import Column
 from hushtable.plan.fields import Fault
 from hushtable.plan.terms import label_term
 from hushtable.rowsql.cells import Spelling
-from hushtable.rowsql.compiler import Compiler, parse
+from hushtable.rowsql.compiler import TOO_DEEP, Compiler, parse
 from hushtable.rowsql.terms import Term, Type, Unsupported, null
-from hushtable.rowsql.trees import Sql, Steps
+from hushtable.rowsql.trees import Sql, Steps, query
 
+_MAX_STEPS = 72  # each is a nested query, and writing out some 85 of those exhausts Python's stack
 _WORDS = re.compile(r"\w[\w.-]*( \w[\w.-]*)*")
 
 
@@ -22,19 +26,15 @@ def declared_name(name: str, columns: Mapping[str, Column]) -> str | None:
 
 def names_in_condition(text: str, columns: Mapping[str, Column], key: str) -> list[str]:
     """Check a condition, and list the columns that it reads, of the plan or of the file."""
-    names: list[str] = []
     try:
-        _compiler(columns, names).condition(parse(text, columns))
+        return _tried(Compiler.condition, parse(text, columns), columns).names
     except Unsupported as reason:
         raise Fault(key, str(reason)) from None
-    return names
 
 
 def converts_cells(text: str, columns: Mapping[str, Column]) -> bool:
     """Whether a condition reads a column that the plan does not declare as anything but text."""
-    types: list[Type] = []
-    _compiler(columns, [], types).condition(parse(text, columns))
-    return any(each != "text" for each in types)
+    return any(each != "text" for each in _tried(Compiler.condition, parse(text, columns), columns).types)
 
 
 def formula_of(column: Column) -> Sql | None:
@@ -46,7 +46,7 @@ def formula_of(column: Column) -> Sql | None:
         return None
     try:
         tree = parse(column.source)
-        _compiler({}, []).term(tree)
+        _tried(Compiler.term, tree, {})
     except Unsupported:
         if is_words:
             return None
@@ -65,27 +65,38 @@ def names_in_source(name: str, column: Column) -> list[str]:
         raise Fault(f"columns.{name}.from", f"{reason} {hint}") from None
     if tree is None:
         return [(column.source or name).strip()]
-    names: list[str] = []
-    _compiler({}, names).term(tree)
-    return names
+    return _tried(Compiler.term, tree, {}).names
 
 
-def _compiler(columns: Mapping[str, Column], names: list[str], types: list[Type] | None = None) -> Compiler:
-    """It lists the `names` that it meets, and the `types` under which it reads the file's own columns."""
-    steps = Steps()
+@dataclass
+class _Reads:
+    names: list[str] = field(default_factory=list)
+    types: list[Type] = field(default_factory=list)
+    """Those under which the file's own columns are read."""
+
+
+def _tried(translate: Callable[[Compiler, Sql], object], tree: Sql, columns: Mapping[str, Column]) -> _Reads:
+    """Compile with no data, which refuses whatever could not be run."""
+    steps, reads = Steps(), _Reads()
 
     def read(wanted: Type) -> Sql:
-        if types is not None:
-            types.append(wanted)
+        reads.types.append(wanted)
         return null(wanted)
 
     def term(written: str) -> Term:
         name = declared_name(written, columns)
-        names.append(name or written)
+        reads.names.append(name or written)
         if name is None:
             return Term(type=None, read=read)
         if columns[name].has_codebook:
             return label_term(name, columns[name], null("number"), steps)
         return Term(type="number" if columns[name].is_number else None, read=null)
 
-    return Compiler(term, steps, Spelling())
+    translate(Compiler(term, steps, Spelling()), tree)
+    if len(steps.names()) > _MAX_STEPS and _depth(steps) > _MAX_STEPS:
+        raise Unsupported(TOO_DEEP)
+    return reads
+
+
+def _depth(steps: Steps) -> int:
+    return len(list(steps.over(query("SELECT 1")).find_all(exp.Subquery)))

@@ -2,12 +2,12 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from hushtable.plan.columns import Column
-from hushtable.plan.fields import Flag, Section, Text
+from hushtable.plan.fields import Fault, Flag, Section, Text, first_repeat
 
 DEGREE, TRIANGLES = "degree", "triangles"
 MOST = 2**53
@@ -17,6 +17,12 @@ class Graph(Section):
     protect: Literal["node", "edge"]
     columns: tuple[Text, Text] | None = None
     header: Flag | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if first_repeat(self.columns or ()) is not None:
+            raise Fault("columns", "give two different columns, one for each end of a link.")
+        return self
 
 
 class GraphFile(Section):

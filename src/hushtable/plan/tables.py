@@ -16,6 +16,8 @@ MAX_CELLS_IN_A_TABLE = 10_000_000
 MAX_CELLS = 50_000_000
 MAX_COLUMNS_IN_A_TABLE = 12
 MAX_TABLES = 20_000
+MAX_FOURIER_BITS = 24
+MAX_FOURIER_COEFFICIENTS = 2_500  # its program is dense, and has a row for each
 
 
 def _lists_of_names(given: Any) -> Any:
@@ -70,6 +72,8 @@ class Tables(Item):
             )
         if self.synthetic and not sizes:
             raise Fault("tables.synthetic", "synthetic rows need a table with at least one column.")
+        if self.method == "fourier":
+            _check_fourier(margins, {name: (size - 1).bit_length() for name, size in sizes.items()})
 
 
 def check_keys(names: tuple[str, ...], columns: Mapping[str, Column], key: str) -> None:
@@ -88,6 +92,24 @@ def check_keys(names: tuple[str, ...], columns: Mapping[str, Column], key: str) 
             key,
             f"({', '.join(names)}) has {cells:,} cells, over the limit of {MAX_CELLS_IN_A_TABLE:,}. "
             "Use fewer columns, fewer levels or wider bins.",
+        )
+
+
+def _check_fourier(margins: set[frozenset[str]], bits: Mapping[str, int]) -> None:
+    """Checked with the other limits on size, so that what is found under the budget is coarsened to fit."""
+    advice = 'Use method = "optimal" or "adaptive", or leave the method out.'
+    if (needed := sum(bits.values())) > MAX_FOURIER_BITS:
+        raise Fault(
+            "tables.method",
+            f'"fourier" takes at most {MAX_FOURIER_BITS} bits of columns, and these need {needed}, '
+            f"counting each (other) and (missing) level. {advice}",
+        )
+    needed = sum(math.prod(2 ** bits[name] - 1 for name in margin) for margin in margins)
+    if needed > MAX_FOURIER_COEFFICIENTS:
+        raise Fault(
+            "tables.method",
+            f'"fourier" solves for at most {MAX_FOURIER_COEFFICIENTS:,} coefficients, and these tables '
+            f"need {needed:,}. {advice}",
         )
 
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 from hushtable.delimited import folded
 from hushtable.errors import suggestion
 from hushtable.rowsql.terms import Term, Type, Unsupported
-from hushtable.rowsql.trees import Sql, first_of, node, sql
+from hushtable.rowsql.trees import Sql, any_of, first_of, node, sql
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -23,16 +23,35 @@ def compared(operator: type[exp.Binary], left: Term, right: Term) -> Sql:
             return same if operator is exp.EQ else sql("NOT :x", x=same)
 
     def under(of_type: Type) -> Sql:
-        sides = [term.read(of_type) for term in (left, right)]
-        this, that = (sql("LOWER(:x)", x=side) if of_type == "text" else node(side) for side in sides)
-        return operator(this=this, expression=that)
+        return operator(this=_side(left, of_type), expression=_side(right, of_type))
 
-    constants = [term.constant for term in (left, right) if isinstance(term.constant, str)]
-    if any(_ISO_DATE.fullmatch(text) for text in constants):
-        return under("date")
-    if of_type := common_type([left, right]):
+    if of_type := _type_between(left, right):
         return under(of_type)
     return first_of(under("number"), under("date"), under("text") if is_equality else None)
+
+
+def among(value: Term, options: Sequence[Term]) -> Sql:
+    """`value` = any of the options. Those compared under one type share a list, which is far quicker."""
+    lists: dict[Type, list[Sql]] = {}
+    tests = []
+    for option in options:
+        if option.constant is not None and not value.is_label and (of_type := _type_between(value, option)):
+            lists.setdefault(of_type, []).append(_side(option, of_type))
+        else:
+            tests.append(compared(exp.EQ, value, option))
+    return any_of(
+        [*tests, *(exp.In(this=_side(value, key), expressions=each) for key, each in lists.items())]
+    )
+
+
+def _type_between(*sides: Term) -> Type | None:
+    is_date = any(isinstance(each.constant, str) and _ISO_DATE.fullmatch(each.constant) for each in sides)
+    return "date" if is_date else common_type(sides)
+
+
+def _side(term: Term, of_type: Type) -> Sql:
+    value = term.read(of_type)
+    return sql("LOWER(:x)", x=value) if of_type == "text" else node(value)
 
 
 def common_type(terms: Sequence[Term]) -> Type | None:

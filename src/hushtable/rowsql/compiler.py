@@ -13,13 +13,14 @@ import sqlglot
 from sqlglot import exp
 
 from hushtable.rowsql.cells import Spelling, finite
-from hushtable.rowsql.comparing import common_type, compared
+from hushtable.rowsql.comparing import among, common_type, compared
 from hushtable.rowsql.functions import ALLOWED, DATE_PARTS, FUNCTIONS, Function
 from hushtable.rowsql.terms import Term, Type, Unsupported, computed, null
-from hushtable.rowsql.trees import DIALECT, Sql, Steps, any_of, case, first_of, node, sql
+from hushtable.rowsql.trees import DIALECT, Sql, Steps, case, first_of, node, sql
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 64
+TOO_DEEP = "the SQL nests too deep. Use IN (...) for a long list, and group a long sum: (a + b) + (c + d)."
 _QUOTED = r"""('(?:[^']|'')*'|"[^"]*")"""
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -34,6 +35,8 @@ def parse(text: str, names: Collection[str] = ()) -> Sql:
         text = re.sub(pattern, lambda match: match[1] or f'"{match[2]}"', text, flags=re.IGNORECASE)
     try:
         trees = sqlglot.parse(text, dialect=DIALECT)
+    except RecursionError:
+        raise Unsupported(TOO_DEEP) from None
     except Exception:  # SQLGlot raises many types on malformed calls, not only its own
         raise Unsupported("this is not valid SQL. Check its brackets and quotes.") from None
     if len(trees) != 1 or trees[0] is None:
@@ -57,7 +60,7 @@ class Compiler:
 
     def term(self, tree: Sql) -> Term:
         if tree.depth > MAX_DEPTH:
-            raise Unsupported(f"the SQL nests more than {MAX_DEPTH} deep. Use IN (...) for a long list.")
+            raise Unsupported(TOO_DEEP)
         term = self._translate(tree)
         if tree.args.get("negate"):
             return self._made(sql("NOT :x", x=term.read("boolean")), "boolean")
@@ -83,7 +86,7 @@ class Compiler:
                 return self._made(within, "boolean")
             case exp.In():
                 value, *options = self._terms(tree, "this", "expressions")
-                return self._made(any_of([compared(exp.EQ, value, each) for each in options]), "boolean")
+                return self._made(among(value, options), "boolean")
             case exp.Is(expression=exp.Null()):
                 value = self.term(tree.this)
                 return self._made(sql(":x IS NULL", x=value.read(value.type or "text")), "boolean")
@@ -210,6 +213,8 @@ class Compiler:
 
 
 def _refusal(tree: Sql) -> Unsupported:
-    return Unsupported(
-        f"{tree.sql(dialect=DIALECT)[:80]} is not row-wise SQL that is allowed. Use: {ALLOWED}."
-    )
+    try:
+        written = tree.sql(dialect=DIALECT)[:80]
+    except Exception:  # SQLGlot reads some malformed calls that it cannot write
+        written = tree.key
+    return Unsupported(f"{written} is not row-wise SQL that is allowed. Use: {ALLOWED}.")
