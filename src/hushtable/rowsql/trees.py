@@ -28,9 +28,14 @@ def node(part: Part) -> Sql:
         case str():
             return exp.Literal.string(part)
         case exp.Binary() | exp.Predicate() | exp.Not() | exp.Neg():
-            return exp.Paren(this=part.copy())
+            return exp.Paren(this=_free(part))
         case _:
-            return part.copy()
+            return _free(part)
+
+
+def _free(tree: Sql) -> Sql:
+    """A node has one parent. To copy at its first use too would copy a deep tree at each of its levels."""
+    return tree if tree.parent is None else tree.copy()
 
 
 def sql(template: str, **parts: Part | Sequence[Part]) -> Sql:
@@ -115,5 +120,7 @@ class Steps:
             values = [
                 exp.alias_(value, name) for value, name in self._names.items() if self._depths[name] == depth
             ]
-            rows = exp.select("*", *values).from_(rows.subquery(f"step{depth}", copy=False), copy=False)
+            rows = exp.select(exp.Star(), *values).from_(
+                rows.subquery(f"step{depth}", copy=False), copy=False
+            )
         return rows
