@@ -3,8 +3,6 @@
 import functools
 import itertools
 import os
-import tempfile
-import weakref
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -14,6 +12,7 @@ from typing import Any
 import duckdb
 from sqlglot import exp
 
+from hushtable import scratch
 from hushtable.arrays import Integers
 from hushtable.curator.engine import Unreadable
 from hushtable.errors import DataError
@@ -29,10 +28,10 @@ class _Database:
     """
 
     def __init__(self, ordered: bool) -> None:
-        self._spill = tempfile.TemporaryDirectory(prefix="hushtable-")
+        self._spill = scratch.temporary()
         self.connection = duckdb.connect(
             config={
-                "temp_directory": str(Path(self._spill.name, "spill")),
+                "temp_directory": str(self._spill.path),
                 "memory_limit": _MEMORY,
                 "preserve_insertion_order": ordered,
                 "perfect_ht_threshold": 21,  # small integer keys need no hashing
@@ -41,7 +40,6 @@ class _Database:
                 "python_enable_replacements": False,
             }
         )
-        weakref.finalize(self, self._spill.cleanup)
 
 
 _database = functools.cache(_Database)
@@ -55,7 +53,7 @@ class DuckEngine:
     logs_queries = False
 
     def __init__(self, *, ordered: bool = False) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="hushtable-")
+        self._scratch = scratch.temporary()
         self._scratch_files = itertools.count()
         self._database = _database(ordered)
         self._connection = self._database.connection.cursor()
@@ -65,10 +63,10 @@ class DuckEngine:
         try:
             self._connection.close()
         finally:
-            self._scratch.cleanup()
+            self._scratch.close()
 
     def new_scratch_file(self) -> Path:
-        return Path(self._scratch.name, str(next(self._scratch_files)))
+        return self._scratch.path / str(next(self._scratch_files))
 
     def register(self, name: str, frame: Any) -> None:
         if type(frame).__module__.startswith("pyspark."):
