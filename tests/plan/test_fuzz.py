@@ -80,8 +80,8 @@ def places(value, kind=()):
 
 
 FITTING = defaultdict(list)
-for holder, key, kind in places({"": PLANS}):
-    FITTING[kind[2:]].append((key, holder[key]))
+for holder, key, kind in itertools.chain(*map(places, PLANS)):
+    FITTING[kind].append((key, holder[key]))
 
 
 def mangled_plan(rng):
