@@ -50,6 +50,10 @@ class Spender(ABC):
     needs_rho: Sequence[str] = ()
     """Its items that can be paid only in rho."""
 
+    def pooled(self, costs: Costs) -> Cost:
+        """What its items may spend together."""
+        return sum((costs[key] for key in self.shares), Cost())
+
     @abstractmethod
     def predicted_errors(self, costs: Costs) -> Mapping[str, float]:
         """A typical error for each item, in any unit that is the same for Laplace and Gaussian noise."""

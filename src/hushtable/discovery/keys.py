@@ -107,7 +107,7 @@ class KeysFinder(Finder):
         return replace(release, notes=[*release.notes, note], statistics=[*release.statistics, *counts])
 
     def _question(self, costs: Costs) -> SingleKeys | WeightedKeys:
-        cost = sum((costs[key] for key in self.shares), Cost())
+        cost = self.pooled(costs)
         is_single = self._spellings.most == 1 and cost.is_pure and not self._unit.replaces
         if is_single and _ladder_length(cost) <= _LONGEST_LADDER:
             return SingleKeys(self._column, cost)

@@ -72,15 +72,15 @@ class MomentsPart(StatisticsPart):
         return power_tallies(question.rows, question.grid, max(self._degree, 1))
 
     def fixed_noise(self, costs: Costs) -> list[Noise]:
-        question = self._question(self._cost(costs))
+        question = self._question(self.pooled(costs))
         return [calibrate(question.sensitivity(self._unit), question.cost)]
 
     def forecast(self, subject: Subject, costs: Costs, rows: float | None) -> Forecast:
         [noise] = self.fixed_noise(costs)
-        return moment_forecast(subject, self._question(self._cost(costs)), noise, rows)
+        return moment_forecast(subject, self._question(self.pooled(costs)), noise, rows)
 
     def measure(self, costs: Costs, ask: Ask) -> None:
-        ask(self._question(self._cost(costs)))
+        ask(self._question(self.pooled(costs)))
 
     def results(self, measurements: Sequence[Measurement], truth: Exact | None) -> list[Statistic]:
         [noisy] = measurements
@@ -94,9 +94,6 @@ class MomentsPart(StatisticsPart):
         shown, error = self.lead.shown(noisy.scaled, deviation), margin(noisy.added, float(noisy.step))
         result = count_result if isinstance(question, GroupCounts) else sum_result
         return [result(each, shown, noisy.scaled, error, true) for each in self.pool]
-
-    def _cost(self, costs: Costs) -> Cost:
-        return sum((costs[key] for key in self.shares), Cost())
 
     def _question(self, cost: Cost) -> GroupCounts | GroupSums | Moments:
         lead = self.lead

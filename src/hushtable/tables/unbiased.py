@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hushtable.arrays import Floats
+from hushtable.arrays import Floats, Integers
+from hushtable.figures import Table
 from hushtable.measurement import Measurement
 from hushtable.privacy.unit import Unit
 from hushtable.tables.accuracy import KINDS, Accuracy, Reading
 from hushtable.tables.basis import Basis, block, rotate, with_margins
-from hushtable.tables.facts.limits import shown_sizes
+from hushtable.tables.facts.limits import Limits, shown_sizes
 from hushtable.tables.workload import Columns, Workload
 
 _DECIMALS = 6  # drops the rotations' rounding error, so that a whole estimate is whole
@@ -41,6 +42,25 @@ class Unbiased:
 
     def shown_sizes(self) -> dict[str, int]:
         return shown_sizes(self.basis.workload, self.tables.__getitem__, self.accuracy.half_width)
+
+
+def estimated_table(
+    columns: Columns,
+    count: Integers,
+    estimates: Floats,
+    half_width: Floats | float,
+    limits: Limits,
+    unit: Unit,
+) -> Table:
+    """With only the levels that `count` has. A cell that the facts settle is exact."""
+    shown, totals = tuple(map(slice, count.shape)), limits.known_table(columns)
+    is_known = limits.forbidden_in(columns)[shown] | (totals is not None)
+    errors = np.where(is_known, 0.0, np.broadcast_to(half_width, estimates.shape)[shown])
+    unbiased = np.where(is_known, 0 if totals is None else totals[shown], estimates[shown])
+    low, high = interval(unbiased, errors, unit)
+    return Table(
+        columns=columns, count=count, unbiased=unbiased, low=low, high=high, error=float(errors.max())
+    )
 
 
 def interval(estimates: Floats, half_width: Floats | float, unit: Unit) -> tuple[Floats, Floats]:

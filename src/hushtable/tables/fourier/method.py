@@ -7,11 +7,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from hushtable.arrays import Integers
 from hushtable.curator.mechanisms.coefficients import Coefficients, bits
 from hushtable.curator.mechanisms.question import Ask
 from hushtable.errors import PlanError
-from hushtable.figures import Table
 from hushtable.intervals import margin
 from hushtable.measurement import Measurement
 from hushtable.privacy.calibration import Noise, calibrate
@@ -24,7 +22,7 @@ from hushtable.tables.fourier.program import Totals, nearest_table
 from hushtable.tables.fourier.rounding import rounded
 from hushtable.tables.method import Fitted
 from hushtable.tables.population.people import Population
-from hushtable.tables.unbiased import interval
+from hushtable.tables.unbiased import estimated_table
 from hushtable.tables.workload import Columns, Workload
 
 MOST_BITS = 24
@@ -79,13 +77,11 @@ def estimate(
 
     population = Population.of_rows(limits.sizes, coding.levels(people.codes), people.weights)
     deviation = people.deviation(masks, noisy)
-    tables = [
-        replace(
-            _with_estimates(columns, population.table(columns), spectrum, limits, unit),
-            total_error=spectrum.total_error(columns, deviation),
-        )
-        for columns in workload.tables
-    ]
+    tables = []
+    for columns in workload.tables:
+        estimates, error = spectrum.table(columns), spectrum.half_width(columns)
+        table = estimated_table(columns, population.table(columns), estimates, error, limits, unit)
+        tables.append(replace(table, total_error=spectrum.total_error(columns, deviation)))
     return Fitted(method="fourier", tables=tables, population=population)
 
 
@@ -116,17 +112,3 @@ def _totals(coding: Coding, limits: Limits) -> Totals | None:
         return None
     groups = np.arange(limits.totals.size, dtype=np.int32).reshape(limits.totals.shape)
     return Totals(coding.by_code(groups, limits.known), limits.totals.ravel())
-
-
-def _with_estimates(
-    columns: Columns, count: Integers, spectrum: Spectrum, limits: Limits, unit: Unit
-) -> Table:
-    if limits.known_table(columns) is not None:
-        exact = count.astype(np.float64)
-        return Table(columns=columns, count=count, unbiased=exact, low=exact, high=exact, error=0.0)
-    estimates = np.asarray(spectrum.table(columns)[tuple(map(slice, count.shape))])
-    error, forbidden = spectrum.half_width(columns), limits.forbidden_in(columns)
-    unbiased, low, high = (
-        np.where(forbidden, 0.0, each) for each in (estimates, *interval(estimates, error, unit))
-    )
-    return Table(columns=columns, count=count, unbiased=unbiased, low=low, high=high, error=error)

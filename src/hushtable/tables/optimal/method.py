@@ -8,7 +8,6 @@ import numpy as np
 from hushtable.arrays import Floats
 from hushtable.curator.mechanisms.question import Ask
 from hushtable.curator.mechanisms.totals import Stated
-from hushtable.figures import Table
 from hushtable.measurement import Measurement
 from hushtable.privacy.costs import Cost
 from hushtable.privacy.unit import Unit
@@ -21,7 +20,7 @@ from hushtable.tables.optimal.design import design, stated_tables
 from hushtable.tables.optimal.fit import fit
 from hushtable.tables.population import build_population
 from hushtable.tables.population.rounding import round_at_random
-from hushtable.tables.unbiased import Unbiased, interval
+from hushtable.tables.unbiased import Unbiased, estimated_table
 from hushtable.tables.workload import Columns, Workload
 
 # Under this, a whole true count is nearly always the nearest whole number.
@@ -78,15 +77,11 @@ def estimate(
         targets = {top: table.round() for top, table in targets.items()}
     population = build_population(targets, _capped(limits, workload, targets, rng), rng)
 
-    figures = _sharpened(unbiased, limits_of(workload, workload.sizes))
-    tables = []
-    for columns in workload.tables:
-        estimates, errors = (_shown(each, columns, sizes) for each in figures[columns])
-        low, high = interval(estimates, errors, unit)
-        count, error = population.table(columns), float(errors.max())
-        tables.append(
-            Table(columns=columns, count=count, unbiased=estimates, low=low, high=high, error=error)
-        )
+    (estimates, widths), facts = _sharpened(unbiased), limits_of(workload, workload.sizes)
+    tables = [
+        estimated_table(each, population.table(each), estimates[each], widths[each], facts, unit)
+        for each in workload.tables
+    ]
     return Fitted(method="optimal", tables=tables, population=population)
 
 
@@ -94,22 +89,12 @@ def _shown(table: Floats, columns: Columns, sizes: Mapping[str, int]) -> Floats:
     return np.asarray(table[tuple(slice(sizes[name]) for name in columns)])
 
 
-def _sharpened(unbiased: Unbiased, limits: Limits) -> dict[Columns, tuple[Floats, Floats]]:
+def _sharpened(unbiased: Unbiased) -> tuple[Mapping[Columns, Floats], Mapping[Columns, Floats | float]]:
     """Each table's estimates and half-widths, given the facts."""
     if unbiased.basis.workload.facts is None:
-        return {
-            columns: (table, np.broadcast_to(unbiased.accuracy.half_width(columns), table.shape))
-            for columns, table in unbiased.tables.items()
-        }
+        return unbiased.tables, {each: unbiased.accuracy.half_width(each) for each in unbiased.tables}
     conditioning = Conditioning(unbiased)
-    tables, widths = unbiased.tables_at(conditioning.coordinates()), conditioning.half_widths()
-    figures = {}
-    for columns, table in tables.items():
-        totals = limits.known_table(columns)
-        is_known = limits.forbidden_in(columns) | (totals is not None)
-        value = 0 if totals is None else totals
-        figures[columns] = np.where(is_known, value, table), np.where(is_known, 0, widths[columns])
-    return figures
+    return unbiased.tables_at(conditioning.coordinates()), conditioning.half_widths()
 
 
 def _capped(
