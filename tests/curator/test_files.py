@@ -36,11 +36,12 @@ def counted(tmp_path, content, top="", name="d.csv", columns=COLUMNS):
         "Title\nid,x\r\n1,é\r\n2,b\r\n3,b\r\n",
         'id,"a\nnote",x\r\n1,,é\r\n2,"two\nlines",b\r\n3,,b\r\n',
         "id,x\r\n1,é\r\n2,b\n  \n3,b\n",
+        "id, x\n1, é\n, \n , \n, b\n3, b\n",
         "id,x,\n1,é,\n2,b,\n3,b,\n",
         "id,x\n1,é,\n2,b\n3,b\n",
         "id,x,note\n1,é," + "long" * 1_000_000 + "\n2,b,\n3,b,\n",
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_forms_that_read_as_a_clean_file_does(tmp_path, content):
     assert counted(tmp_path, content) == CLEAN

@@ -6,13 +6,20 @@ import random
 import struct
 import unicodedata
 from contextlib import closing
+from dataclasses import replace
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from making import exact, spec_of
 from sqlglot import exp
 
+from hushtable.curator.doubts import evidence
 from hushtable.curator.duck import DuckEngine
+from hushtable.curator.engines import OnSpark
+from hushtable.curator.sources.source import Source
 from hushtable.curator.spark.engine import SparkEngine
+from hushtable.curator.tally import Tally
 from hushtable.rowsql.cells import Cell, Spelling
 from hushtable.rowsql.compiler import Compiler, parse
 from hushtable.rowsql.terms import Term, read_cell
@@ -112,6 +119,26 @@ def test_text_reads_as_the_same_numbers_and_truths(agree):
     very_long = ["1" + ",000" * 20_000 + "x", "1" + ".000" * 20_000 + "x", "1" + "_0" * 20_000 + "x"]
     cells = texts(NUMBER_PARTS, 10_000, 5) + very_long
     agree({"x": cells}, values | {"truth": Cell(x, "text").truth()}, steps)
+
+
+def test_the_same_rows_are_in_doubt(agree):
+    spec = spec_of('x = { range = [0, 5000] }\nm = { from = "month(x)", range = [1, 12] }')
+    source = Source(rows=exp.select("*"), cells={"x": (exp.column("x"), "text")})
+    values = {
+        (marks, mark): evidence(spec, replace(source, marks=marks, usual_decimal=mark), "decimal")
+        for marks, mark in (("open", "."), ("open", ","), ("workbook", "."))
+    }
+    cells = texts([*NUMBER_PARTS, "1.", "13.", "2025"], 3000, 4)
+    cells += ["1.2.2025\n", "13.2.2025 x", "1.000.000"]
+    agree({"x": cells}, values | {"dates": evidence(spec, source, "date_format")})
+
+
+def test_text_that_is_not_utf8_reads_alike(spark, tmp_path):
+    cells = pa.array([b"a", b"\xffa", None], pa.binary()).view(pa.string())
+    pq.write_table(pa.table({"id": cells, "x": cells}), path := tmp_path / "d.parquet")
+    spec = spec_of('x = { values = ["a"] }', privacy='epsilon = 1\nperson = "id"\nmax_rows = 1')
+    for data in (path, OnSpark(path), spark.read.parquet(str(path))):
+        assert exact(spec, data, [Tally()]).totals(Tally()) == spec.unit.row_weight
 
 
 def test_text_reads_as_the_same_dates(agree):

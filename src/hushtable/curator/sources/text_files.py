@@ -22,7 +22,7 @@ from hushtable.delimited import (
     wrong_encoding,
 )
 from hushtable.errors import DataError
-from hushtable.rowsql.trees import first_of, node, sql
+from hushtable.rowsql.trees import node, sql
 
 MAX_LINE_BYTES = 16_000_000
 
@@ -138,8 +138,11 @@ def text_source(files: Sequence[TextFile], wanted: Sequence[str]) -> Source:
             ]
         ),
     )
+    # A row of nothing but spaces is nobody. Its first cell usually shows that a row is not one.
+    template = "CASE WHEN :first >= '!' THEN true ELSE TRIM(CONCAT_WS('', :cells), ' ') <> '' END"
+    is_someone = sql(template if columns[1:] else ":first IS NOT NULL", first=columns[0], cells=columns)
     return Source(
-        rows=rows.where(sql(":first IS NOT NULL", first=first_of(*columns)), copy=False),
+        rows=rows.where(is_someone, copy=False),
         cells={
             name: (columns[place], "text")
             for name, place in places(header.names, wanted, files[0].name).items()
