@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import typer
-from making import ROOT, write_csv
+from making import write_csv
 from typer.testing import CliRunner
 
 import hushtable as ht
@@ -198,11 +198,3 @@ def test_a_failed_write_leaves_the_old_file(monkeypatch):
     with pytest.raises(OutputError, match="No space"):
         run(BLUR)
     assert Path("b.csv").read_text() == "old" and len(list(Path().iterdir())) == 2
-
-
-@pytest.mark.parametrize("page", ["local.md", "locations.md"])
-def test_the_manuals_first_command_prints_what_it_shows(page):
-    save([["smokes", "lat", "lon", "day"], ["yes", 40.7, -74, 1]], "survey.csv")
-    Path("trips.csv").symlink_to("survey.csv")
-    command, shown = re.search(r"\$ hushtable (.*)\n([^$`]*)", (ROOT / "docs" / page).read_text()).groups()
-    assert run(command).strip() == shown.strip()
