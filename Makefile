@@ -24,6 +24,12 @@ peers: $(patsubst benchmarks/peers/%.txt,.venv-peers/%,$(wildcard benchmarks/pee
 	$(PYTHON) -m venv $@
 	$@/bin/pip install --quiet -r $< || (rm -r $@; false)
 
+# Tumult shares a Spark session with hushtable. It takes Spark 4 only on Python 3.12, and runs on NumPy 2
+# although it pins NumPy 1.
+.venv-peers/tumult: benchmarks/peers/tumult.txt
+	python3.12 -m venv $@
+	$@/bin/pip install --quiet -r $< && $@/bin/pip install --quiet --editable . || (rm -r $@; false)
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .

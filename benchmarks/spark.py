@@ -1,6 +1,5 @@
 """Spark: the same release on a standalone cluster, and speed beside plain Spark and Tumult Analytics."""
 
-import json
 import os
 import secrets
 import socket
@@ -9,38 +8,25 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import duckdb
 import pyspark
-from pyspark.sql import SparkSession
 
-import hushtable as ht
 from benchmarks.grouped import GROUPS, MAX_ROWS, PEOPLE, ROWS, WITH_PEOPLE
-from benchmarks.harness import HUSHTABLE, Row, peer, seconds
+from benchmarks.harness import HUSHTABLE, Race, Result, Row, peer
 
 LOOPBACK = "127.0.0.1"
-SETTINGS = {
-    "spark.master": "local[*]",
-    "spark.driver.host": LOOPBACK,
-    "spark.driver.memory": "4g",
-    "spark.log.level": "OFF",
-    "spark.sql.shuffle.partitions": "8",
-    "spark.ui.enabled": "false",
-    "spark.ui.showConsoleProgress": "false",
-}
-PLAIN = "SELECT g, count(*), sum(x), avg(x) FROM {} GROUP BY g"
-LIMITED = (
-    f"(SELECT *, row_number() OVER (PARTITION BY id ORDER BY rand()) AS n FROM rows) WHERE n <= {MAX_ROWS}"
-)
+PATIENCE = 180
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         few = write_rows(folder / "few.parquet", 50_000, 5_000)
         yield on_a_cluster(folder, few)
-        yield from speed(folder, write_rows(folder / "rows.parquet", ROWS, PEOPLE), few)
+        yield from speed(write_rows(folder / "rows.parquet", ROWS, PEOPLE), few)
 
 
 def write_rows(path: Path, rows: int, people: int) -> Path:
@@ -49,21 +35,15 @@ def write_rows(path: Path, rows: int, people: int) -> Path:
     return path
 
 
-def speed(folder: Path, path: Path, few: Path) -> Iterator[Row]:
-    with SparkSession.builder.config(map=SETTINGS).getOrCreate() as spark:
-        frame = spark.read.parquet(str(path))
-        frame.createTempView("rows")
-        ours = seconds(lambda: ht.Plan(WITH_PEOPLE, tempfile.mkdtemp(dir=folder)).publish(frame), 3)
-        limited = seconds(lambda: spark.sql(PLAIN.format(LIMITED)).collect(), 2)
-        unlimited = seconds(lambda: spark.sql(PLAIN.format("rows")).collect(), 2)
-    what = f"Count, sum and mean of {ROWS:,} rows with person limits, on Spark"
-    yield Row(what=what, ours=ours, rival="plain Spark, with the limit", theirs=limited, at_most=2)
-    yield Row(what=what, ours=ours, rival="plain Spark, with no limit", theirs=unlimited)
-    # Tumult needs an older PySpark, so it has a session of its own with the same settings.
-    theirs = peer(
-        "tumult_grouped.py", path, few, GROUPS, MAX_ROWS, json.dumps(SETTINGS), environment="tumult"
+def speed(path: Path, few: Path) -> Iterator[Race]:
+    times = peer("spark_session.py", WITH_PEOPLE, path, few, GROUPS, MAX_ROWS, PATIENCE, environment="tumult")
+    what = (
+        "On Spark: count, sum and mean of 10 million rows by 1,000 groups, with a million people and limits"
     )
-    yield Row(what=what, ours=ours, rival="Tumult Analytics", theirs=theirs, at_most=0.5)
+    race = partial(Race, ours=[times["ours"]], of_plain=2)
+    theirs = ("Tumult", times["tumult"]) if times["tumult"] else ("Tumult, stopped unfinished", PATIENCE)
+    yield race(what=what, peer=theirs, plain=("Spark, with the limit", times["limited"]))
+    yield race(what="The same, beside a query with no limit", plain=("Spark", times["unlimited"]))
 
 
 def on_a_cluster(folder: Path, data: Path) -> Row:
