@@ -1,4 +1,7 @@
-"""Mangled plans and SQL end in a plan that runs or in a clear error. FUZZ_SECONDS runs each for longer."""
+"""Mangled plans and SQL end in a plan that runs or in a clear error.
+
+To run each for longer: FUZZ_SECONDS=600 pytest -s -o faulthandler_timeout=0 tests/plan/test_fuzz.py
+"""
 
 import copy
 import itertools

@@ -10,6 +10,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from hushtable.scratch import Scratch
 
 _DESKTOP_LITTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".directory", "~$*.xlsx", ".~lock.*#")
 _SWAP_ATTEMPTS = 50
+_FLUSHES_AT_ONCE = 16  # the disk serves those that wait together in one write
 
 
 def check_destination(out: Path) -> None:
@@ -42,7 +44,10 @@ def replacing(out: Path) -> Iterator[Path]:
             fresh = workshop / "new"
             fresh.mkdir()
             yield fresh
+            with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as threads:
+                list(threads.map(_flush, [fresh, *fresh.rglob("*")]))
             _swap(fresh, folder, out)
+            _flush(folder.parent)
 
 
 def _real(out: Path) -> Path:
@@ -107,6 +112,20 @@ def _unlisted(top: Path, folder: Path, listed: set[str]) -> Iterator[str]:
                 yield name
         elif path.is_dir():
             yield from _unlisted(top, path, listed)
+
+
+def _flush(path: Path) -> None:
+    """Or a power cut could leave empty files in place of the earlier release, and a ledger that says done."""
+    if path.is_file():
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+        return
+    with suppress(OSError):  # not every system can flush a folder
+        handle = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
 
 
 def _swap(fresh: Path, folder: Path, out: Path) -> None:
