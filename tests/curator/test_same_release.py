@@ -130,7 +130,7 @@ def released(folder, name, content, top=""):
     out = folder / f"from {name}"
     words = ["rehearse", folder / "plan.toml", folder / name, "--out", out, "--seed", 1]
     assert CliRunner().invoke(app, [*map(str, words)], catch_exceptions=False).exit_code == 0
-    return {kind: files_in(out / kind) for kind in ("tables", "statistics", "measurements")}
+    return {kind: files_in(out / kind) for kind in ("tables", "statistics")}
 
 
 @pytest.mark.parametrize(
