@@ -1,13 +1,13 @@
 """The compiled inner loops of the mixture. Importing this loads Numba."""
 
-import numba
 import numpy as np
 
 from hushtable.arrays import Integers
 from hushtable.tables.adaptive.mixture import Singles
+from hushtable.tables.compiling import compiled
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled
 def inner_products(first: Singles, second: Singles) -> Singles:
     """`first @ second.T`. BLAS rounds by its number of threads, and a rerun must give the same figures."""
     products = np.empty((len(first), len(second)), np.float32)
@@ -20,7 +20,7 @@ def inner_products(first: Singles, second: Singles) -> Singles:
     return products
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled
 def misfit_gradient(
     chances: Singles, spans: Integers, axes: Integers, tables: Integers, targets: Singles, weights: Singles
 ) -> Singles:

@@ -1,14 +1,14 @@
 """The compiled inner loop of the repair. Importing this loads Numba."""
 
-import numba
 import numpy as np
 
 from hushtable.arrays import Floats, Integers
+from hushtable.tables.compiling import compiled
 
 _LANES = 8  # lines are padded to whole vector registers
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled
 def move_people(
     levels: Integers,
     counts: Integers,
