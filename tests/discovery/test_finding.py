@@ -166,3 +166,33 @@ def test_every_search_is_charged_and_a_rerun_is_free(tmp_path, privacy):
     assert plan.publish(data[::-1]).statistic("m").equals(first.statistic("m"))
     with pytest.raises(ht.Refused):
         plan.publish(data.replace({"x": {5.0: 5.1}}))
+
+
+def test_the_stated_rho_does_not_depend_on_what_was_found():
+    items = '[statistics.t]\ntop = "city"\n[tables]\nof = [["city"]]'
+    stated = {
+        rehearsed(CITY, items, {"city": cities}).guarantee.rho
+        for cities in (["a"], ["a"] * 500, list("abcdef") * 500)
+    }
+    assert len(stated) == 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"pay": [10.25, 20.0, 30.0, 40.0]},  # within one power of two
+        {"pay": [11.0, 19.0, 30.0, 40.0]},  # with the same total
+        {"city": list("baab")},  # two people swap keys
+        {"sex": list("fmmf")},
+        {"age": [1, 50, 50, 50]},  # only a condition sees it
+    ],
+)
+def test_the_ledger_notices_changed_rows_before_anything_is_found(tmp_path, change):
+    columns = CITY + '\npay = { range = "private" }\nsex = { values = ["f", "m"] }'
+    item = '[statistics.m]\nmean = "pay"\nby = ["city", "sex"]\nwhere = "age > 18"'
+    plan = ht.Plan(plan_text(columns, item, privacy=APPROXIMATE), tmp_path)
+    rows = {"city": list("abab"), "pay": [10.0, 20.0, 30.0, 40.0], "sex": list("mfmf"), "age": [50] * 4}
+    plan.publish(pd.DataFrame(rows))
+    plan.publish(pd.DataFrame(rows)[::-1].astype(str))
+    with pytest.raises(ht.Refused, match="changed"):
+        plan.publish(pd.DataFrame(rows | change))

@@ -46,7 +46,8 @@ def rehearsed(job, data):
     with RehearsalCurator(job.spec, data, seed=0) as curator:
         measurements = job.measure(curator, budget).measurements
     return SimpleNamespace(
-        measurements=measurements, guarantee=guarantee_of(budget, budget, measurements, job.spec.unit)
+        measurements=measurements,
+        guarantee=guarantee_of(budget, budget, [each.cost for each in measurements], job.spec.unit),
     )
 
 

@@ -1,11 +1,10 @@
 """Split a budget over a plan's items, in the currency that gives the least error."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from hushtable.measurement import Measurement
 from hushtable.part import Costs, Spender
 from hushtable.pipeline.fixed_noise import tighter
 from hushtable.privacy.costs import ZERO, Budget, Cost, Guarantee, root_below
@@ -119,19 +118,11 @@ def shares_of(parts: Sequence[Spender]) -> dict[str, Fraction]:
     return {name: share for part in parts for name, share in part.shares.items()}
 
 
-def guarantee_of(
-    granted: Budget,
-    asked: Budget,
-    measurements: Sequence[Measurement],
-    unit: Unit,
-    adapting: Collection[str] = (),
-) -> Guarantee:
+def guarantee_of(granted: Budget, asked: Budget, costs: Sequence[Cost], unit: Unit) -> Guarantee:
     """What a stored release promises. A rho is also stated as epsilon, at the plan's delta or at 1e-6.
 
-    The `adapting` parts count as one mechanism, since the rho of their own split would depend on the data.
+    `costs` are those of its mechanisms, and must not depend on the data.
     """
-    costs = [each.cost for each in measurements if each.part not in adapting]
-    costs.append(sum((each.cost for each in measurements if each.part in adapting), Cost()))
     total = sum(costs, Cost())
     rho = total.rho + sum((cost.epsilon**2 / 2 for cost in costs), ZERO)
     if granted.epsilon is not None:

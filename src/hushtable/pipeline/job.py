@@ -25,7 +25,6 @@ from hushtable.plan.notes import row_notes
 from hushtable.plan.public import Known
 from hushtable.plan.spec import Spec
 from hushtable.privacy.costs import Budget, Cost
-from hushtable.tables.planning import facts_of
 
 Progress = Callable[[str], None]
 """Is told the name of each step, and never a figure."""
@@ -63,6 +62,8 @@ class Job:
         self._checked = checked_columns(spec)
         self._known = spec.public.known(spec.columns)
         if spec.public.impossible and not spec.tables:
+            from hushtable.tables.planning import facts_of
+
             facts_of(spec, ())  # refuses facts that contradict each other
         self.targets = Targets(spec, self._planned)
         self.counters = self.targets.counters(self.assumed)
@@ -116,11 +117,11 @@ class Job:
         allocation = self.allocation(granted)
         costs = self._settled(measurements, allocation.costs) if self.targets.any_waits else allocation.costs
         spent = with_loss(granted, loss(allocation.budget))
-        adapting = [part.name for part in self.parts if self.targets.any_waits or part.adapts(costs)]
+        fixed_costs = self._fixed_costs(measurements, allocation.costs)
         release = Figures(
             title=spec.title,
             private=truth is None,
-            guarantee=guarantee_of(spent, spec.privacy.budget, measurements, spec.unit, adapting),
+            guarantee=guarantee_of(spent, spec.privacy.budget, fixed_costs, spec.unit),
             plan_text=self._plan_text,
             shares=self.shares(costs),
             measurements=measurements,
@@ -151,6 +152,17 @@ class Job:
             if each.item in rows and not self.targets.of[each.item].finds
         }
         return self.targets.settled(self._planned, costs, sizes) if sizes else costs
+
+    def _fixed_costs(self, measurements: Sequence[Measurement], costs: Costs) -> list[Cost]:
+        """Parts whose questions depend on noisy answers count as one mechanism, which spent all that it had.
+
+        The rho of what they happened to ask would be no bound on what other data could have led to.
+        """
+        all_adapt = bool(self._finders) or self.targets.any_waits
+        adapting = [part for part in self.parts if all_adapt or part.adapts(costs)]
+        fixed = {CHECK, *(part.name for part in self.parts if part not in adapting)}
+        together = sum((costs[key] for key in shares_of(adapting)), Cost())
+        return [together, *(each.cost for each in measurements if each.part in fixed)]
 
     def _count_groups(self, curator: Curator, costs: Costs) -> Costs:
         """Buy the row counts that targets wait for, and give the split that follows."""
