@@ -10,7 +10,6 @@ import numpy as np
 from hushtable.api.frames import pandas_frame
 from hushtable.errors import PlanError, suggestion
 from hushtable.figures import Figures
-from hushtable.inference import Independence, any_table, independence
 from hushtable.privacy.costs import Guarantee
 from hushtable.release.listing import list_statistic, list_table
 from hushtable.release.reading import read_release
@@ -20,6 +19,8 @@ from hushtable.release.writing import write_release
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from hushtable.inference import Independence
 
 
 class Release:
@@ -43,12 +44,16 @@ class Release:
         A table that was not asked for has `count` only from synthetic rows, and `unbiased` and its interval
         only where the measurements cover it.
         """
+        from hushtable.inference import any_table
+
         return pandas_frame(
             list_table(any_table(self.figures, tuple(map(str, columns))), self.figures.levels)
         )
 
-    def test_independence(self, first: str, second: str) -> Independence:
+    def test_independence(self, first: str, second: str) -> "Independence":
         """Whether two columns are independent in the population, allowing for sampling and for the noise."""
+        from hushtable.inference import independence
+
         return independence(self.figures, str(first), str(second))
 
     def statistic(self, name: str) -> "pd.DataFrame":

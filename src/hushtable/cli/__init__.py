@@ -1,5 +1,7 @@
 """The command line: parse, call, print. Each command imports what it needs as it runs, to start fast."""
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -29,6 +31,9 @@ app.add_typer(local.location_app, name="location")
 
 
 def main() -> None:
+    # Looking for cycles among the libraries' objects, as they load and at exit, is a fifth of a small job.
+    gc.set_threshold(300_000)
+    atexit.register(gc.freeze)
     # Unwinding removes the temporary files that can hold private rows.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -8,13 +8,15 @@ from hushtable.plan.fields import PRIVATE
 from hushtable.plan.formulas import converts_cells
 from hushtable.plan.spec import Spec
 from hushtable.statistics.kinds import statistic_parts
-from hushtable.tables.part import TablesPart
 
 
 def parts_of(spec: Spec, answered: Collection[str]) -> list[Part]:
     """`answered` holds the keys of the items that other parts answer."""
-    tables: list[Part] = [TablesPart(spec, spec.tables)] if spec.tables else []
-    return tables + statistic_parts(spec, answered)
+    if not spec.tables:
+        return statistic_parts(spec, answered)
+    from hushtable.tables.part import TablesPart  # slow to load
+
+    return [TablesPart(spec, spec.tables), *statistic_parts(spec, answered)]
 
 
 def checked_columns(spec: Spec) -> tuple[str, ...]:

@@ -25,8 +25,6 @@ g^2 (1 - g^2 / 12) >= 1 / sigma^2.
 from fractions import Fraction
 from functools import lru_cache
 
-from flint import arb, fmpq
-
 _LATTICE = Fraction(1, 10)
 _NARROWEST = Fraction(3, 5)
 
@@ -38,6 +36,8 @@ def continuous_share(sigma_squared: Fraction) -> Fraction:
 
 def satisfies(rho: Fraction, epsilon: Fraction, delta: Fraction) -> bool:
     """Whether ball arithmetic proves that continuous Gaussians of this total rho are (epsilon, delta)-DP."""
+    from flint import arb, fmpq
+
     rho_ball, epsilon_ball, delta_ball = (arb(fmpq(*x.as_integer_ratio())) for x in (rho, epsilon, delta))
     width = 2 * rho_ball.sqrt()
     flagged, flagged_wrongly = (((epsilon_ball + side * rho_ball) / width).erfc() / 2 for side in (-1, 1))

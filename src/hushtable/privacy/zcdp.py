@@ -10,8 +10,6 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 
-from flint import arb, fmpq
-
 from hushtable.privacy.renyi import best_excess, slack
 
 _DIGITS = 9
@@ -32,6 +30,8 @@ def epsilon_of(rho: Fraction, delta: Fraction) -> Fraction:
 
 
 def _slack_above(excess: Fraction, delta: Fraction) -> Fraction:
+    from flint import arb, fmpq
+
     ball, log_delta = arb(fmpq(*excess.as_integer_ratio())), arb(fmpq(*delta.as_integer_ratio())).log()
     mantissa, exponent = ((-log_delta - ball.log1p()) / ball - (1 / ball).log1p()).upper().man_exp()
     return int(mantissa) * Fraction(2) ** int(exponent)
