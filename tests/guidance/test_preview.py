@@ -76,7 +76,7 @@ def test_quantiles_are_forecast_in_percentile_points(data, privacy, at):
     forecast = plan.preview(len(data)).items["statistics.q"].forecast
     assert forecast.scale == "percentile points"  # which, for this x, are its own units
     assert forecast.error == pytest.approx(
-        observed(list(rehearsals(plan, data, 30 // len(at))), "q"), rel=0.1
+        observed(list(rehearsals(plan, data, 90 // (2 + len(at)))), "q"), rel=0.1
     )
 
 

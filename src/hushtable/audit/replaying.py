@@ -65,7 +65,7 @@ def replay(plan: Plan, data_a: object, data_b: object, *, seed: int = 0, files: 
     questions = [_compared(*steps) for steps in zip(first, second, strict=True)]
     faults = [fault for each in zip(questions, expected, found, strict=True) for fault in _faults(*each)]
     privacy = plan.spec.privacy
-    if exceeds(sum((each.cost for each in questions), Cost()), privacy.budget, Fraction(privacy.sample or 1)):
+    if exceeds(sum((each.cost for each in questions), Cost()), privacy.budget, privacy.chance):
         faults.append("Together the questions cost more than the plan's budget.")
     if files and not faults:
         one, other = (_files(plan, measurements, seed) for measurements in (expected, found))

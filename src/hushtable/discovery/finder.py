@@ -61,7 +61,7 @@ class HistogramFinder(Finder):
 
     def _people_needed(self, costs: Costs, description: str, note: str) -> Mapping[str, Forecast]:
         """For a bucket to count as occupied 95% of the time."""
-        noise, chance = self._noise(costs), Fraction(self._spec.privacy.sample or 1)
+        noise, chance = self._noise(costs), self._spec.privacy.chance
         least = self._threshold(noise) + exceeded_rarely(noise, Fraction(1, 20))
         people = math.ceil(least / (self._unit.row_weight * chance))
         return {self.name: Forecast(description=description, error=people, scale="people", notes=[note])}

@@ -35,7 +35,7 @@ class KeysFinder(Finder):
     def __init__(self, spec: Spec, column: str) -> None:
         self._column = column
         self._unit = spec.unit
-        self._chance = Fraction(spec.privacy.sample or 1)
+        self._chance = spec.privacy.chance
         self.name = f"columns.{column}"
         self.needs_delta = [self.name]
         limit = spec.privacy.max_rows or 1

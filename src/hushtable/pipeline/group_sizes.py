@@ -36,7 +36,7 @@ class GroupSizes(Part):
         self.shares = {self.name: _SHARE}
         self._subject, self._unit = subject, spec.unit
         self._sampling = subject.sampling if subject else Sampling.of(spec)
-        self._chance = float(spec.privacy.sample or 1)
+        self._chance = float(spec.privacy.chance)
         self._tally = subject.rows if subject else Tally(by=())
         if subject and subject.column:  # rows without a number do not help
             [self._tally] = power_tallies(subject.rows, subject.grid(), 0)

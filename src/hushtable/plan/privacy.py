@@ -53,6 +53,11 @@ class Privacy(Section):
         return self
 
     @property
+    def chance(self) -> Fraction:
+        """Of a person being in the sample."""
+        return Fraction(self.sample or 1)
+
+    @property
     def budget(self) -> Budget:
         return Budget(
             epsilon=None if self.epsilon is None else Fraction(self.epsilon),

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -16,10 +15,11 @@ from hushtable.curator.mechanisms.question import Ask, Exact
 from hushtable.curator.mechanisms.ranks import Numbers, Quantiles, Ranks, Reaches, joint_span, span
 from hushtable.curator.tally import Grid, Tally
 from hushtable.measurement import Measurement
-from hushtable.part import Costs, Forecast, Part, Rows
+from hushtable.part import Costs, Forecast
 from hushtable.plan.columns import shown
 from hushtable.privacy.costs import Cost
 from hushtable.sampling_error import NOISE_ALONE
+from hushtable.statistics.part import StatisticsPart
 from hushtable.statistics.subject import Subject
 
 _FINEST_LEVEL = 10**6
@@ -71,55 +71,42 @@ def _centres(chosen: Sequence[Measurement]) -> Integers:
     return np.sort(np.concatenate([each.values for each in chosen], axis=-1))
 
 
-class QuantilesPart(Part):
+class QuantilesPart(StatisticsPart):
     def __init__(self, numbers: Numbers, pool: Sequence[Subject]) -> None:
+        super().__init__(*pool)
         self._numbers = numbers
-        self._pool = pool
         self._levels = tuple(sorted({level for each in pool for level in _asked_levels(each).values()}))
-        self.name = pool[0].key
-        self.shares = {key: share for each in pool for key, share in each.shares.items()}
 
     def subject(self) -> list[Tally]:
         return [self._numbers.tally]
 
     def predicted_errors(self, costs: Costs) -> Mapping[str, float]:
         """In rows of rank."""
-        unit, (questions, _) = self._pool[0].spec.unit, self._questions(costs)
+        unit, (questions, _) = self.lead.spec.unit, self._questions(costs)
         return dict.fromkeys(self.shares, float(1 / (questions[0].rate(unit) * unit.row_weight)))
 
-    def forecasts(self, costs: Costs, rows: Rows) -> Mapping[str, Forecast]:
-        lead, (question, *_) = self._pool[0], self._questions(costs)[0]
+    def forecast(self, subject: Subject, costs: Costs, rows: float | None) -> Forecast:
+        question, *_ = self._questions(costs)[0]
         # Where values are spread smoothly, the error in rank is Laplace noise at the question's rate.
-        ranks = math.log(20) * self.predicted_errors(costs)[self.name] / lead.chance
+        ranks = math.log(20) * self.predicted_errors(costs)[self.name] / subject.chance
         ranks *= _HALVING_GROWTH if isinstance(question, Halving) else 1
-        forecasts: dict[str, Forecast] = {}
-        for each in self._pool:
-            notes = [_RANKS_NOTE, *_ends_notes(each)]
-            forecast = Forecast(description=each.title, error=ranks, scale="ranks", notes=notes)
-            if size := rows.get(each.key):
-                spread = max(float(level * (1 - level)) for level in _asked_levels(each).values())
-                luck = float(each.sampling.reach(np.array(size * spread))) if each.sampling else 0
-                points = 100 * min(math.hypot(ranks, luck) / size, 1)
-                forecast = replace(forecast, error=points, scale="percentile points")
-            elif each.sampling:
-                forecast = replace(forecast, notes=[*notes, NOISE_ALONE])
-            forecasts |= each.qualified(forecast)
-        return forecasts
+        notes = [_RANKS_NOTE, *_ends_notes(subject)]
+        if not rows:
+            notes += [NOISE_ALONE] * bool(subject.sampling)
+            return Forecast(description=subject.title, error=ranks, scale="ranks", notes=notes)
+        spread = max(float(level * (1 - level)) for level in _asked_levels(subject).values())
+        luck = float(subject.sampling.reach(np.array(rows * spread))) if subject.sampling else 0
+        points = 100 * min(math.hypot(ranks, luck) / rows, 1)
+        return Forecast(description=subject.title, error=points, scale="percentile points", notes=notes)
 
     def measure(self, costs: Costs, ask: Ask) -> None:
         questions, for_intervals = self._questions(costs)
         chosen = list(map(ask, questions))
-        if not self._pool[0].sampling:
+        if not self.lead.sampling:
             ask(Reaches(self._numbers, self._levels, _centres(chosen), for_intervals))
 
-    def added_to(
-        self,
-        release: figures.Figures,
-        measurements: Sequence[Measurement],
-        rng: np.random.Generator,
-        truth: Exact | None,
-    ) -> figures.Figures:
-        lead, grid, levels = self._pool[0], self._numbers.grid, np.array(self._levels)
+    def results(self, measurements: Sequence[Measurement], truth: Exact | None) -> list[figures.Statistic]:
+        lead, grid, levels = self.lead, self._numbers.grid, np.array(self._levels)
         centres = _centres(measurements if lead.sampling else measurements[:-1])
         arrays = {"value": self._numbers_at(centres)}
         if not lead.sampling:
@@ -131,8 +118,7 @@ class QuantilesPart(Part):
         if truth is not None:
             true = [self._true(ranks) for ranks in self._numbers.ranks(truth)]
             arrays["true"] = np.reshape(true, centres.shape)
-        results = [self._result(each, arrays) for each in self._pool]
-        return replace(release, statistics=[*release.statistics, *results])
+        return [self._result(each, arrays) for each in self.pool]
 
     def _questions(self, costs: Costs) -> tuple[list[Quantiles | Halving], Cost]:
         """What chooses the values, and what is left for their intervals.
@@ -142,7 +128,7 @@ class QuantilesPart(Part):
         """
         numbers, levels, cost = self._numbers, self._levels, sum((costs[key] for key in self.shares), Cost())
         inner = tuple(level for level in levels if 0 < level < 1)
-        has_intervals = not self._pool[0].sampling
+        has_intervals = not self.lead.sampling
         is_short = numbers.grid.steps <= _SHORT_GRID
         if len(inner) < (_FEWEST_TO_HALVE_ON_A_SHORT_GRID if is_short else _FEWEST_TO_HALVE):
             part = _LEAST_FOR_INTERVALS + (1 - joint_span(levels) / sum(map(span, levels))) / 3
@@ -156,7 +142,7 @@ class QuantilesPart(Part):
 
     def _numbers_at(self, places: Integers) -> Floats:
         """Divided last and exactly, so that 7.1 comes out as 7.1."""
-        grid, (low, high) = self._numbers.grid, map(float, self._pool[0].bounds)
+        grid, (low, high) = self._numbers.grid, map(float, self.lead.bounds)
         steps = places.astype(object) + int(grid.low / grid.step)
         return np.asarray(steps * grid.step.numerator / grid.step.denominator, np.float64).clip(low, high)
 

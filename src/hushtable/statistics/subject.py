@@ -78,7 +78,7 @@ class Subject:
     @property
     def chance(self) -> float:
         """That a person is measured at all."""
-        return float(self.spec.privacy.sample or 1)
+        return float(self.spec.privacy.chance)
 
     @cached_property
     def known_sizes(self) -> Integers | None:

@@ -32,7 +32,7 @@ def tables_forecast(
 ) -> Forecast:
     """`rows` are everyone's. The description is left to the caller."""
     notes, unit, sampling = [_UNBIASED], spec.unit, Sampling.of(spec)
-    chance = float(spec.privacy.sample or 1)
+    chance = float(spec.privacy.chance)
     if method is auto:
         chosen, cost = auto.foreseen(workload, cost, unit, rows and rows * chance)
         method = chosen or optimal
