@@ -51,9 +51,14 @@ def rehearse(
     engine: EngineName = "duckdb",
 ) -> None:
     """A free trial, with true figures: NOT PRIVATE. Example: hushtable rehearse plan.toml --out trial"""
+    from hushtable.pipeline.publishing import SEEMS_MISREAD
+
     with progress_display() as progress:
         release = ht.Plan.load(plan).rehearse(data, out, seed=seed, engine=engine, progress=progress)
     _summarise(release.figures, out, "Nothing was spent.")
+    for note in release.figures.notes:
+        if SEEMS_MISREAD in note:
+            say(note)
 
 
 def _summarise(figures: "Figures", out: Path, spending: str) -> None:

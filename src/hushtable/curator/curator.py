@@ -15,8 +15,9 @@ from hushtable.curator.mechanisms.question import Ask, Exact, Question
 from hushtable.curator.meter import Meter
 from hushtable.curator.sampling import draw_sample
 from hushtable.curator.scan import scan
+from hushtable.curator.sources.files import Files
 from hushtable.curator.sources.opening import open_rows
-from hushtable.curator.tally import Aggregate, Tally
+from hushtable.curator.tally import Aggregate, Setting, Tally
 from hushtable.curator.unlimited import unlimited_sums
 from hushtable.errors import PlanError
 from hushtable.measurement import Measurement
@@ -63,6 +64,10 @@ class Curator:
     def digest(self, subject: Iterable[Aggregate]) -> bytes:
         """For the ledger alone, which salts it."""
         return self._exact.digest(subject)
+
+    def may_doubt(self, setting: Setting) -> bool:
+        """From the header alone."""
+        return setting != "decimal" or (isinstance(self._rows, Files) and self._rows.marks != "settled")
 
     def confirms(self, tally: Tally, stated: Integers) -> bool:
         """Whether a public fact about the whole data is true."""

@@ -4,11 +4,11 @@ This never changes how a cell is read. It is counted, so that the plan can be as
 """
 
 from collections import defaultdict
-from typing import Literal
 
 from sqlglot import exp
 
 from hushtable.curator.sources.source import Source
+from hushtable.curator.tally import Setting
 from hushtable.plan.columns import Column
 from hushtable.plan.formulas import declared_name, formula_of, names_in_source
 from hushtable.plan.spec import Spec
@@ -17,7 +17,6 @@ from hushtable.rowsql.compiler import Compiler, parse
 from hushtable.rowsql.terms import Term, Type, null
 from hushtable.rowsql.trees import Sql, Steps, any_of, case, sql
 
-Setting = Literal["decimal", "date_format"]
 PROVES, SILENT, DOUBTFUL = range(3)
 """A row proves that the usual reading is right, or says nothing, or rests on that reading unproved."""
 ADVICE: dict[Setting, str] = {

@@ -9,6 +9,7 @@ from sqlglot import exp
 from hushtable.arrays import Integers
 from hushtable.curator.checksum import checksum
 from hushtable.curator.codes import clamped, edges_passed
+from hushtable.curator.doubts import evidence
 from hushtable.curator.rows import EXAMINED, KEPT, RowReader
 from hushtable.curator.tally import (
     ABSENT,
@@ -16,6 +17,7 @@ from hushtable.curator.tally import (
     FITS,
     UNREADABLE,
     Checksum,
+    Doubt,
     Fit,
     Grid,
     Key,
@@ -94,6 +96,9 @@ class DataRows:
             return KeySql(checksum(self._reader), key.steps)
         if isinstance(key, RowCount):
             raise ValueError("Only a tally for each person can read their number of rows.")
+        if isinstance(key, Doubt):
+            shown = evidence(self._reader.spec, self._reader.source, key.setting)
+            return KeySql(self._reader.steps.named(shown), 3)
         if key == Fit(CONDITIONS):
             return KeySql(self._reader.steps.named(case([(self._reader.is_garbled(), UNREADABLE)], FITS)), 3)
         if isinstance(key, Grid):
@@ -150,7 +155,7 @@ class PersonTotals:
         if isinstance(key, Level):
             size = self._reader.spec.columns[key.column].size
             return KeySql(exp.column(f"group{self._groups.index(key)}"), size)
-        if self._total is None or isinstance(key, Checksum) or key.column != self._total.column:
+        if self._total is None or isinstance(key, Checksum | Doubt) or key.column != self._total.column:
             raise ValueError("A tally for each person can read only that person's total.")
         if isinstance(key, Fit):
             return KeySql(case([(sql("total IS NULL"), ABSENT)], FITS), 3)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from hushtable.curator.doubts import DOUBTFUL, PROVES, Setting, evidence, open_settings
+from hushtable.curator.doubts import DOUBTFUL, PROVES, evidence, open_settings
 from hushtable.curator.duck import DuckEngine
 from hushtable.curator.engine import Engine
 from hushtable.curator.rows import EXCLUDED, KEPT, RowReader
 from hushtable.curator.sources.files import Files
 from hushtable.curator.sources.opening import open_rows
 from hushtable.curator.sources.source import Source
-from hushtable.curator.tally import ABSENT, UNREADABLE
+from hushtable.curator.tally import ABSENT, UNREADABLE, Setting
 from hushtable.plan.spec import Spec
 from hushtable.rowsql.trees import Part, Sql, node, sql
 

@@ -9,6 +9,7 @@ from typing import Literal
 
 from hushtable.arrays import Integers
 
+Setting = Literal["decimal", "date_format"]
 FITS, ABSENT, UNREADABLE = range(3)
 CONDITIONS = ""
 """In place of a column, whose name is never empty: its Fit is whether the plan's conditions could be read."""
@@ -67,6 +68,13 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """What a row shows about a setting that the plan leaves out. See `doubts.evidence`."""
+
+    setting: Setting
+
+
+@dataclass(frozen=True)
 class RowCount:
     """How many of these edges the number of a person's rows has reached. For `per_person` tallies."""
 
@@ -80,7 +88,7 @@ class Checksum:
     steps = 2**31 - 1
 
 
-Key = Level | Fit | Grid | RowCount
+Key = Level | Fit | Doubt | Grid | RowCount
 Scope = Literal["kept", "examined", "all"]
 """`kept` rows pass the plan's `where`, complete lists and rules. `examined` rows are those that `where`
 does not rule out, and serve to notice a misread column. `all` rows carry no person limit: they test facts."""

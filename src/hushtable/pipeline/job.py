@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from hushtable.curator.curator import Curator
+from hushtable.curator.doubts import open_settings
 from hushtable.curator.mechanisms.misreading import Misreading, is_misread
 from hushtable.curator.mechanisms.question import Exact
 from hushtable.curator.tally import Aggregate, Checksum, Level, Tally
@@ -55,6 +56,7 @@ class Job:
             )
         self.spec = spec
         self._plan_text = plan_text
+        self._open = open_settings(spec)
         self._search = Search(spec)
         self._finders = self._search.finders
         self.assumed = self._search.assumed()
@@ -88,7 +90,7 @@ class Job:
         self._first_scan(curator, costs)
         curator.allow(allocation.total, allocation.least_sigma_squared)
         if self._checked:
-            check = curator.asker(CHECK)(Misreading(self._checked, costs[CHECK]))
+            check = curator.asker(CHECK)(self.check(curator, costs[CHECK]))
             if may_stop and is_misread(check):
                 return Measured(measurements=[check], spent=Budget(epsilon=check.cost.epsilon), stopped=True)
         with curator.sampling():
@@ -101,6 +103,10 @@ class Job:
             for part in self.scan_for_figures(curator, costs):
                 part.measure(costs, curator.asker(part.name))
         return Measured(measurements=curator.measurements, spent=allocation.budget, stopped=False)
+
+    def check(self, curator: Curator, cost: Cost) -> Misreading:
+        doubted = tuple(filter(curator.may_doubt, self._open)) if self._checked else ()
+        return Misreading(self._checked, cost, doubted, at_least_zero=bool(self._open))
 
     def scan_for_figures(self, curator: Curator, costs: Costs | None = None) -> list[Part]:
         """Once whatever is private has been found. Without `costs`, only what the figures describe."""
@@ -200,6 +206,7 @@ class Job:
 
     def _first_scan(self, curator: Curator, costs: Costs) -> None:
         wanted: list[Aggregate] = [*self._subject, *([_tally_of(self._known)] if self._known else [])]
+        wanted += self.check(curator, Cost()).tallies()
         if not self.spec.privacy.sample:
             first = self._finders or self.parts
             wanted += _wanted(first, costs)

@@ -6,7 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from hushtable.curator.curator import Curator, RehearsalCurator
-from hushtable.curator.mechanisms.misreading import is_misread
+from hushtable.curator.doubts import ADVICE
+from hushtable.curator.mechanisms.misreading import Misreading, is_misread
+from hushtable.curator.mechanisms.question import Exact
 from hushtable.errors import DataError
 from hushtable.figures import Figures
 from hushtable.ledger import Ledger, Receipt, Request
@@ -15,13 +17,15 @@ from hushtable.pipeline.allocation import CHECK, threshold_delta
 from hushtable.pipeline.causes import with_causes
 from hushtable.pipeline.job import Job, Measured, Progress
 from hushtable.plan.spec import Spec
-from hushtable.privacy.costs import Budget
+from hushtable.privacy.costs import Budget, Cost
 from hushtable.release import check_destination, write_release
 
+SEEMS_MISREAD = "A column seems to be misread"
 _MISREAD = (
-    "A column seems to be misread: most of its cells fit none of the plan's levels. Check the plan's values, "
-    "`decimal` and `date_format` against the codebook; `hushtable check` shows where the fault is. "
-    "If such cells are expected, declare that column with other = true."
+    f"{SEEMS_MISREAD}: most of its cells fit none of the plan's levels, or many can be read in two ways, as "
+    "1.234 and 01.02.2025 can. Check the plan's values against the codebook, and state `decimal` and "
+    "`date_format`; `hushtable check` shows where the fault is. If cells that fit no level are expected, "
+    "declare that column with other = true."
 )
 
 
@@ -68,15 +72,24 @@ def rehearse(job: Job, data: object, out: Path | None, *, seed: int, progress: P
     progress("Reading the data")
     with RehearsalCurator(job.spec, data, seed) as curator:
         job.read(curator)
+        faults = _faults(job.check(curator, Cost()), curator.exact)
         measurements = job.measure(curator, job.spec.privacy.budget, may_stop=False).measurements
         job.scan_for_figures(curator)  # the true figures are everyone's, even where a sample was measured
         progress("Estimating")
         figures = job.figures(measurements, job.spec.privacy.budget, seed, curator.exact)
         figures = with_causes(figures, job.resolved(measurements)[0], curator.unlimited)
     if any(each.part == CHECK and is_misread(each) for each in measurements):
-        figures = replace(figures, notes=[f"Publishing would stop. {_MISREAD}", *figures.notes])
+        faults = [f"Publishing would stop. {each}" for each in faults or [_MISREAD]]
+    figures = replace(figures, notes=[*faults, *figures.notes])
     _write(figures, out, progress)
     return figures
+
+
+def _faults(check: Misreading, exact: Exact) -> list[str]:
+    """For a rehearsal, which sees them in however few rows."""
+    doubted = [setting for setting, (doubtful, proofs) in check.doubts(exact).items() if doubtful > proofs]
+    faults = [f"{SEEMS_MISREAD}: it holds {ADVICE[setting]}" for setting in doubted]
+    return [_MISREAD, *faults] if check.columns and check.worst_column(exact) > 0 else faults
 
 
 def paid_for(
