@@ -234,7 +234,7 @@ def test_columns_named_count_and_Count_reach_the_release_apart(tmp_path):
         ),
         (
             plan_text("x = { range = [10, 0] }", '[statistics.s]\nsum = "x"'),
-            r"columns.x.range: .* as in \[0, ",
+            r"columns.x.range: .* as in \[0, 10\]",
         ),
     ],
 )

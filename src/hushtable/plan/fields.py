@@ -86,9 +86,8 @@ def interval(given: Any) -> tuple[Decimal, Decimal]:
         raise ValueError("give [low, high].")
     low, high = map(number, given)
     if float(low) >= float(high):
-        raise ValueError(
-            f"the low end must be below the high end, as in [{min(low, high)}, {max(low + 1, high, low)}]."
-        )
+        example = f"[{high}, {low}]" if float(high) < float(low) else "[0, 100]"
+        raise ValueError(f"the low end must be below the high end, as in {example}.")
     return low, high
 
 
