@@ -81,9 +81,9 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
-def command(*words: object) -> tuple[float, float]:
+def command(*words: object, most_megabytes: int = 0) -> tuple[float, float]:
     """Run a command once; its wall-clock seconds and peak megabytes."""
-    launcher = [sys.executable, Path(__file__).with_name("launch.py")]
+    launcher = [sys.executable, Path(__file__).with_name("launch.py"), most_megabytes]
     return tuple(json_from([*launcher, *words]))
 
 

@@ -24,27 +24,31 @@ median_income = { median = "PINCP", by = ["SEX"] }
 
 
 def run() -> Iterator[Row]:
-    # Only the tables: a file of a hundred million synthetic rows would time the disk.
-    plan = shared("plans/office.toml").read_text().replace("synthetic = true", "") + STATISTICS
+    with_rows = shared("plans/office.toml").read_text() + STATISTICS
+    plan = with_rows.replace("synthetic = true", "")
     with_people = plan.replace("[privacy]", '[privacy]\nperson = "id"\nmax_rows = 3')
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         data = write_rows(folder / "rows", list(tomllib.loads(plan)["columns"]))
 
-        def publishing(text: str, rows: Path) -> tuple[float, float]:
-            own = Path(tempfile.mkdtemp(dir=folder))
-            (own / "plan.toml").write_text(text)
-            return command(HUSHTABLE, "publish", own / "plan.toml", rows, "--out", own / "release")
+        def publishing(text: str, rows: Path, cap: int = 0) -> tuple[float, float]:
+            with tempfile.TemporaryDirectory(dir=folder) as own:
+                Path(own, "plan.toml").write_text(text)
+                words = "publish", Path(own, "plan.toml"), rows, "--out", Path(own, "release")
+                return command(HUSHTABLE, *words, most_megabytes=cap)
 
         tenth = min(publishing(plan, data / "0.parquet")[0] for _ in range(2))
         whole, memory = publishing(plan, data)
         what = f"Eight tables and three statistics of {ROWS:,} rows"
         yield Row(what=what, ours=whole, rival="a tenth of the rows", theirs=tenth, at_most=11)
         yield Row(what=f"{what}: peak memory", ours=memory, unit="MB", at_most=2000)
-        whole, memory = publishing(with_people, data)
-        what = f"The same with {PEOPLE:,} people and limits"
-        yield Row(what=what, ours=whole)
-        yield Row(what=f"{what}: peak memory", ours=memory, unit="MB", at_most=4000)
+        for what, text, cap, most in [
+            ("The same with as many synthetic rows", with_rows, 0, 2000),
+            (f"The same with {PEOPLE:,} people and limits, under a cap of 4 GB", with_people, 4000, 4000),
+        ]:
+            whole, memory = publishing(text, data, cap)
+            yield Row(what=what, ours=whole)
+            yield Row(what=f"{what}: peak memory", ours=memory, unit="MB", at_most=most)
 
 
 def write_rows(folder: Path, columns: list[str]) -> Path:
