@@ -144,9 +144,7 @@ def in_demo(demo, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_examples(in_demo, page, request):
-    if '"income_by_sex"' in page.read_text():
-        request.applymarker(pytest.mark.xfail(raises=ht.PlanError, reason='the demo calls it "income"'))
+def test_examples(in_demo, page):
     names = {}
     for language, text in blocks(page):
         if language not in NOT_CODE:

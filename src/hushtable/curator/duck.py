@@ -132,5 +132,7 @@ class DuckEngine:
             ) from None
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException):
             raise  # a fault in our own SQL, found before any row is read
-        except duckdb.Error:
+        except duckdb.Error as error:
+            if isinstance(error, duckdb.InternalException | duckdb.FatalException):
+                _database.cache_clear()  # it would refuse every later query
             raise Unreadable from None

@@ -157,7 +157,7 @@ def _wrapped(text: str, first: str = "", later: str = "", width: int = _WIDTH) -
 
 
 def _percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.0095 else f"{_rounded(100 * share)}%"
+    return f"{share:.1%}".replace(".0%", "%") if share >= 0.0095 else f"{_rounded(100 * share)}%"
 
 
 def _rounded(size: float) -> str:
