@@ -1,5 +1,6 @@
 """A Spark session whose settings are ours alone, and calls into it that pass on none of its messages."""
 
+import functools
 import logging
 import os
 import shutil
@@ -42,6 +43,12 @@ _INHERITED = ("spark.sql.shuffle.partitions", "spark.sql.files.maxPartitionBytes
 _LOGS_THAT_QUOTE = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
 
 
+@functools.cache
+def _spill() -> scratch.Scratch:
+    """One for all sessions: the JVM outlives them, and would make the first one's folder again, unguarded."""
+    return scratch.temporary()
+
+
 def running_session(kept: ExitStack) -> SparkSession:
     """The caller's session, or else one that lasts until `kept` is closed, on MASTER or this machine."""
     if session := SparkSession.getActiveSession() or SparkSession._instantiatedSession:
@@ -53,7 +60,7 @@ def running_session(kept: ExitStack) -> SparkSession:
         )
     settings = {
         "spark.app.name": "hushtable",
-        "spark.local.dir": str(kept.enter_context(scratch.temporary())),
+        "spark.local.dir": str(_spill().path),
         "spark.log.level": "OFF",
         "spark.eventLog.enabled": "false",
         "spark.ui.enabled": "false",
