@@ -103,6 +103,7 @@ def _start(run):
         return child, os.fdopen(said), os.fdopen(news)
     os.dup2(saying, 1)
     os.dup2(saying, 2)
+    signal.alarm(120)  # a run that hangs fails its test
     os.chdir(run.folder)
     os.environ["TMPDIR"], tempfile.tempdir = str(Path("tmp").absolute()), None
     for stage, call in STAGES.items():

@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -106,3 +107,13 @@ def test_a_ledger_of_format_1_still_opens(path, ask, budget):
         assert ledger.charge(ask(0.5, plan="unfinished")).measurements is None
         assert ledger.remaining("staff") == budget(rho=Fraction(1, 3))
         assert ledger.charge(ask(1.49, plan="new")).remaining.epsilon == 0
+
+
+def test_a_transaction_that_ctrl_c_left_open_is_undone_and_blocks_nothing(capped, ask):
+    ledger = capped(1)
+    account, interrupted = ledger.account(), ledger._database.transaction(write=True)
+    interrupted.__enter__().save(replace(account, name="half made"))
+    assert ledger.charge(ask(1)).charged
+    assert [each.account.name for each in ledger.statements()] == ["default"]
+    ledger.__exit__()
+    interrupted.gen.close()

@@ -111,3 +111,13 @@ def test_every_file_is_on_the_disk_before_the_release_takes_its_place(office):
     )
     flushed = (office.folder / "flushed").read_text().split()
     assert set(map(int, flushed)) == {path.stat().st_ino for path in [office.out, *office.out.rglob("*")]}
+
+
+def test_ctrl_c_between_the_two_renames_puts_the_earlier_release_back(office):
+    office.publish()
+    earlier = files_in(office.out)
+    ending = office.publish(
+        swap="rename = Path.rename\n"
+        "Path.rename = lambda old, new: signal.raise_signal(2) if old.name == 'new' else rename(old, new)"
+    )
+    assert (ending.status, files_in(office.out), office.litter()) == (130, earlier, [])

@@ -37,7 +37,7 @@ class Database:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self._connection: sqlite3.Connection | None = None
-        self._turn = threading.Lock()
+        self._turn = threading.RLock()
 
     def create_if_absent(self) -> None:
         """The file appears whole and private, so one that is empty can only be a damaged one."""
@@ -54,13 +54,22 @@ class Database:
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Rows]:
-        """All or nothing. A writer takes the lock before it reads, so the room that it sees is its own."""
+        """All or nothing. A writer takes the lock before it reads, so the room that it sees is its own.
+
+        Ctrl-C as the caller's block opens or closes leaves this suspended, holding the turn. So the same
+        thread may take the turn again, and undoes what was left.
+        """
         with self._turn, self._plain_faults():
             if self._connection is None:
                 self._connection = self._connect()
-            with self._connection as connection:
-                connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield Rows(connection)
+            self._connection.rollback()
+            try:
+                self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield Rows(self._connection)
+                self._connection.commit()
+            except (Exception, KeyboardInterrupt):  # not GeneratorExit, which can come in a later transaction
+                self._connection.rollback()
+                raise
 
     def close(self) -> None:
         with self._turn:

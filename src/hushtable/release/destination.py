@@ -132,16 +132,18 @@ def _swap(fresh: Path, folder: Path, out: Path) -> None:
     """A rename cannot replace a full folder, and a racing writer may fill the gap between two renames."""
     for attempt in range(_SWAP_ATTEMPTS):
         aside = fresh.with_name(f"old-{attempt}")
-        with suppress(FileNotFoundError):
-            folder.stat()
-            _check_replaceable(folder, out)
-            shutil.copymode(folder, fresh)
-            folder.rename(aside)
         try:
+            with suppress(FileNotFoundError):
+                folder.stat()
+                _check_replaceable(folder, out)
+                shutil.copymode(folder, fresh)
+                folder.rename(aside)
             fresh.rename(folder)
-        except OSError as error:
-            was_filled = error.errno in (errno.ENOTEMPTY, errno.EEXIST)  # even if it has gone again since
-            if attempt + 1 == _SWAP_ATTEMPTS or (aside.exists() and not was_filled and not folder.exists()):
+        except BaseException as error:
+            was_raced = isinstance(error, OSError) and (
+                error.errno in (errno.ENOTEMPTY, errno.EEXIST) or folder.exists() or not aside.exists()
+            )
+            if not was_raced or attempt + 1 == _SWAP_ATTEMPTS:
                 with suppress(OSError):
                     aside.rename(folder)
                 raise
