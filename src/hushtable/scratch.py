@@ -24,7 +24,7 @@ class Scratch:
     """An empty folder, `path`, that goes at `close`, collection or exit. Making it can raise OSError."""
 
     def __init__(self, parent: Path, prefix: str) -> None:
-        _sweep(parent, prefix)
+        sweep(parent, prefix)
         outer = Path(tempfile.mkdtemp("", prefix, parent))  # mode 0700
         try:
             (outer / _LOCK).touch()
@@ -57,7 +57,8 @@ def no_room(cause: str | None) -> DataError:
     )
 
 
-def _sweep(parent: Path, prefix: str) -> None:
+def sweep(parent: Path, prefix: str) -> None:
+    """Remove this user's folders whose owners have died."""
     with suppress(PermissionError):  # a folder can allow writing and forbid listing
         for name in os.listdir(parent):  # noqa: PTH208 (a Path for each entry of a crowded TMPDIR is slow)
             if name.startswith(prefix):

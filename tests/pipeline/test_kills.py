@@ -102,3 +102,9 @@ def test_of_eight_runs_of_four_plans_those_that_fit_the_cap_win_and_agree(office
     for out, ending in zip(outs, endings, strict=True):
         assert (office.folder / out).exists() == (ending.status == 0)
         assert files_in(office.folder / out) == files_in(office.folder / f"{out[0]}1")
+
+
+def test_a_kill_as_the_ledger_appears_leaves_no_second_name_for_it(office):
+    die = "link = os.link; os.link = lambda *names: (link(*names), os.kill(os.getpid(), signal.SIGKILL))"
+    assert office.publish(charge=die).status == -signal.SIGKILL
+    assert (office.publish().status, office.ledger.stat().st_nlink, office.litter()) == (0, 1, [])

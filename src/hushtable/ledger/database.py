@@ -9,12 +9,13 @@ from pathlib import Path
 
 from hushtable.errors import LedgerError
 from hushtable.ledger.rows import SCHEMA, Damaged, Rows
-from hushtable.scratch import Scratch
+from hushtable.scratch import Scratch, sweep
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"hush")
 WAIT_SECONDS = 20.0
 
+_DRAFTS = ".ledger-unfinished-"
 _HEADER = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
 _DAMAGED = (
     "is damaged, or is not a hushtable ledger. Check the path, or restore the file from a backup. "
@@ -42,9 +43,12 @@ class Database:
     def create_if_absent(self) -> None:
         """The file appears whole and private, so one that is empty can only be a damaged one."""
         with self._plain_faults():
-            if self.path is None or self.path.exists():
+            if self.path is None:
                 return
-            with Scratch(self.path.parent, ".ledger-unfinished-") as workshop:
+            if self.path.exists():
+                sweep(self.path.parent, _DRAFTS)  # a draft that outlived its maker is this same file
+                return
+            with Scratch(self.path.parent, _DRAFTS) as workshop:
                 draft = workshop / "ledger"
                 draft.touch(0o600)
                 with closing(sqlite3.connect(draft)) as connection:
