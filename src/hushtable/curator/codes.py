@@ -10,7 +10,8 @@ from hushtable.delimited import folded
 from hushtable.plan.columns import MISSING, OTHER, Column, Value, shown
 from hushtable.rowsql.cells import GARBLED, Cell, finite, whole
 from hushtable.rowsql.comparing import spelt_number
-from hushtable.rowsql.trees import Part, Sql, Steps, any_of, case, first_of, node, position_in, sql
+from hushtable.rowsql.macros import position_in
+from hushtable.rowsql.trees import Part, Sql, Steps, any_of, case, first_of, node, sql
 
 _MOST_SPELT_INTEGERS = 200
 _LONGEST_KEY = 200
@@ -110,7 +111,7 @@ class Coder:
         if any(isinstance(value, Decimal) for value in values):
             level = self._number_level(values, self._number_unless(settled), level)
         return (
-            first_of(self._text_level(values), level)
+            first_of(self._text_level(values, settled), level)
             if any(isinstance(value, str) for value in values)
             else level
         )
@@ -137,14 +138,14 @@ class Coder:
         garbled = [] if self._garbled is None else [(self._garbled, declared + 1)]
         return case([*garbled, (is_absent(self.cell, self._markers, self._steps), declared)], declared + 1)
 
-    def _text_level(self, values: Sequence[Value]) -> Sql:
+    def _text_level(self, values: Sequence[Value], settled: Sql | None) -> Sql:
         spellings = [shown(value) for value in values]
-        if not self._column.has_codebook:  # found keys were lowered by the engine
-            return position_in(self.cell.folded(), spellings)
-        lowered = [folded(spelling) for spelling in spellings]
-        if len(set(lowered)) < len(lowered):
-            return position_in(self.cell.text(), spellings)
-        return position_in(self.cell.folded(), lowered)
+        # Found keys were lowered by the engine.
+        lowered = [folded(each) for each in spellings] if self._column.has_codebook else spellings
+        minds_case = len(set(lowered)) < len(lowered)
+        text = self.cell.text() if minds_case else self.cell.folded()
+        left = text if settled is None else case([(sql("NOT :x", x=settled), text)])
+        return position_in(self._steps.named(left), spellings if minds_case else lowered)
 
     def _number_level(self, values: Sequence[Value], number: Sql, otherwise: Sql) -> Sql:
         numbers = {place: value for place, value in enumerate(values) if isinstance(value, Decimal)}
@@ -169,7 +170,8 @@ class Coder:
             (sql(":x = :v", x=number, v=float(numbers[place])), place)
             for place in sorted(numbers.keys() - integers)
         ]
-        return first_of(position_in(sql("CAST(:x AS TEXT)", x=as_integer), spellings), case(rest, otherwise))
+        digits = self._steps.named(sql("CAST(:x AS TEXT)", x=as_integer))
+        return first_of(position_in(digits, spellings), case(rest, otherwise))
 
     def _rank(self, number: Sql) -> Sql:
         column = self._column

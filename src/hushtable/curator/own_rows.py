@@ -40,7 +40,9 @@ def fetch_rows(spec: Spec, data: object, as_text: Collection[str]) -> OwnRows:
     """All the plan's columns: those in `as_text` as they stand, and the rest as the plan reads them."""
     with closing(DuckEngine(ordered=True)) as engine:
         rows = open_rows(data, spec, engine)
-        *arrays, points = rows.read(lambda source: engine.fetch(_query(spec, source, as_text))).values()
+        places, *fetched = rows.read(lambda source: engine.fetch(_query(spec, source, as_text))).values()
+    order = np.argsort(places, kind="stable")  # a join or a window can move rows
+    *arrays, points = (each[order] for each in fetched)
     found = dict(zip(spec.columns, arrays, strict=True))
     return OwnRows(
         values={name: np.ma.filled(each, np.nan) for name, each in found.items() if name not in as_text},
@@ -69,8 +71,7 @@ def first_line(file: Path) -> str:
 
 
 def _query(spec: Spec, source: Source, as_text: Collection[str]) -> exp.Select:
-    if spec.privacy.person:
-        source = replace(source, rows=source.rows.select("ROW_NUMBER() OVER () AS place"))
+    source = replace(source, rows=source.rows.select("ROW_NUMBER() OVER () AS place"))
     reader = RowReader(spec, source)
 
     def value(name: str) -> Sql:
@@ -80,7 +81,6 @@ def _query(spec: Spec, source: Source, as_text: Collection[str]) -> exp.Select:
         return reader.coder(name).number if spec.columns[name].is_number else reader.code(name)
 
     points = sql("COUNT(:x) OVER (PARTITION BY :x)", x=reader.person()) if spec.privacy.person else sql("1")
-    values = [*map(value, spec.columns), points]
+    values = [exp.column("place"), *map(value, spec.columns), points]
     query = exp.select(*(exp.alias_(each, f"v{place}") for place, each in enumerate(values)))
-    query = query.from_("own").with_("own", as_=reader.query())
-    return query.order_by("place") if spec.privacy.person else query
+    return query.from_("own").with_("own", as_=reader.query())

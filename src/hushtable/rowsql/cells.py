@@ -9,6 +9,7 @@ from typing import Literal
 
 from sqlglot import exp
 
+from hushtable.rowsql.macros import without_padding
 from hushtable.rowsql.trees import Sql, Steps, case, first_of, node, sql
 
 Kind = Literal["text", "integer", "number", "date", "boolean"]
@@ -16,7 +17,6 @@ Kind = Literal["text", "integer", "number", "date", "boolean"]
 GARBLED = "\N{REPLACEMENT CHARACTER}"
 """Stands for a stored cell that cannot be spelt. It is not empty, and is no number, date or person."""
 
-_SPACES = "".join(letter for letter in map(chr, range(0x3001)) if letter.isspace())
 _WHOLE_BELOW = 2.0**63
 _USUAL_DATES = (
     *("%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%Y.%m.%d"),
@@ -79,7 +79,7 @@ class Cell:
         """As `text`, with no two different texts made one but by their padding."""
         if self.kind != "text":
             return self.text()
-        return sql("NULLIF(TRIM(:x, :spaces), '')", x=self.sql, spaces=_SPACES)
+        return sql("NULLIF(:x, '')", x=without_padding(self.sql))
 
     def identity(self) -> Sql:
         """Whom the cell names, or NULL. Case counts: were two merged, one would move the other's weights."""
@@ -94,7 +94,7 @@ class Cell:
         """NaN counts, since that is how data frames hold an empty cell."""
         match self.kind:
             case "text":
-                return sql(":x IS NULL OR TRIM(:x, :spaces) = ''", x=self.sql, spaces=_SPACES)
+                return sql("COALESCE(:x, '') = ''", x=without_padding(self.sql))
             case "number":
                 return sql(":x IS NULL OR isnan(:x)", x=self.sql)
             case _:
@@ -158,9 +158,9 @@ def _number_in(text: Sql, thousands: str, steps: Steps) -> Sql:
         plain = sql(template, x=text)
     plain = steps.named(plain)
     stripped = sql(
-        "TRANSLATE(LOWER(TRIM(:x, :spaces)), :wide, :narrow)",
-        x=text,
-        spaces=_SPACES,
+        "CASE WHEN regexp_matches(:text, '[^ -~]') THEN TRANSLATE(:x, :wide, :narrow) ELSE :x END",
+        text=text,
+        x=sql("LOWER(:x)", x=without_padding(text)),
         wide=_FULL_WIDTH + "\N{MINUS SIGN}",
         narrow=_ASCII + "-",
     )

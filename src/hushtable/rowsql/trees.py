@@ -87,14 +87,6 @@ def any_of(conditions: Sequence[Part]) -> Sql:
     return joined(exp.Or, conditions, empty=False)
 
 
-def position_in(text: Sql, options: Sequence[str]) -> Sql:
-    """The place of `text` among distinct options, or NULL. An ENUM makes this one hash look-up."""
-    if not options:
-        return sql("CAST(NULL AS INT)")
-    enum = exp.DataType(this=exp.DataType.Type.ENUM, expressions=[node(option) for option in options])
-    return sql("CAST(enum_code(:x) AS INT)", x=exp.TryCast(this=text.copy(), to=enum))
-
-
 class Steps:
     """Named intermediate values of a row, so that a value used twice is written and computed once."""
 

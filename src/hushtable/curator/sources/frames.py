@@ -118,8 +118,10 @@ def _as_stored(column: Any, decimal: str | None) -> Any:
     if column.dtype.kind != "O":
         return column.array
     blanks = {id(None), id(pd.NA), id(pd.NaT)}
-    texts = [
-        None if id(cell) in blanks or (isinstance(cell, float) and math.isnan(cell)) else spelt(cell, decimal)
-        for cell in column.tolist()
-    ]
+
+    def text(cell: object) -> str | None:
+        is_blank = id(cell) in blanks or (isinstance(cell, float) and math.isnan(cell))
+        return None if is_blank else spelt(cell, decimal)
+
+    texts = [cell if type(cell) is str and cell.isascii() else text(cell) for cell in column.tolist()]
     return pd.array(texts, dtype="string")

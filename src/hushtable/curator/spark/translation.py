@@ -12,13 +12,14 @@ from sqlglot import ErrorLevel, exp
 from hushtable.curator.spark import dates, texts
 from hushtable.curator.spark.texts import literal, pattern
 from hushtable.errors import PlanError
+from hushtable.rowsql.macros import SPACES
 from hushtable.rowsql.trees import Sql
 
 _Type = exp.DataType.Type
 _WIDE = "DECIMAL(38, 0)"
 _LONGEST_LIKE = 500
 _LIMB = 21  # bits; the sums of such limbs fit 64 bits for 2^42 rows
-_SPACES = "".join(each for each in map(chr, range(0x3001)) if unicodedata.category(each) == "Zs")
+_SEPARATORS = "".join(each for each in map(chr, range(0x3001)) if unicodedata.category(each) == "Zs")
 
 
 def translated(tree: Sql) -> str:
@@ -62,8 +63,10 @@ def _text(node: Sql) -> str | None:
             return texts.in_case(node.key, _of(node.this))
         case exp.Anonymous(name="nfc_normalize", expressions=[x]):
             return texts.normalized(_of(x))
+        case exp.Anonymous(name="without_padding", expressions=[x]):
+            return f"btrim({_of(x)}, {literal(SPACES)})"
         case exp.Trim() if not node.expression:
-            return f"btrim({_of(node.this)}, {literal(_SPACES)})"
+            return f"btrim({_of(node.this)}, {literal(_SEPARATORS)})"
         case exp.Substring():
             x, start, length = (_of(node.args[key]) for key in ("this", "start", "length"))
             return f"substring({x}, {start}, {length} - IF({start} = 0, 1, 0))"
@@ -117,10 +120,11 @@ def _other(node: Sql) -> str | None:
     match node:
         case exp.Try():
             return translated(node.this)
-        case exp.Anonymous(name="enum_code", expressions=[cast]):
-            places = {option.name: place for place, option in enumerate(cast.to.expressions)}
+        case exp.Anonymous(name="list_position" | "look_up", expressions=[listed, x]):
+            options = [each.name for each in listed.expressions] or json.loads(listed.name)
+            places = {option: place for place, option in enumerate(options, 1)}
             table = f"from_json({literal(json.dumps(places, ensure_ascii=False))}, 'map<string, int>')"
-            return f"{table}[{_of(cast.this)}]"
+            return f"{table}[{_of(x)}]"
         case exp.Anonymous(name="LIST_EXTRACT", expressions=[options, place]):
             return f"element_at({_of(options)}, CAST({_of(place)} AS INT))"
         case exp.Anonymous(name="try_strptime", expressions=[x, formats]):
