@@ -18,7 +18,11 @@ from benchmarks.features import FEATURES, LEVELS
 from benchmarks.harness import HUSHTABLE, Race, command, fastest, json_from, peer
 
 NAMES = {"opendp": "OpenDP", "diffprivlib": "diffprivlib", "python_dp": "Google"}
-SIZES = {"1,000 rows": 1000, "10 million rows": 10**7}
+FILES = [
+    ("1,000 rows", 1000, "parquet", FEATURES),
+    ("10 million rows", 10**7, "parquet", FEATURES),
+    ("10 million rows of CSV", 10**7, "csv", ["mean", "person limits", "private keys"]),
+]
 PATIENCE = 12
 QUICK = 2  # seconds; a cold start that is quicker than this is timed twice
 
@@ -26,9 +30,9 @@ QUICK = 2  # seconds; a cold start that is quicker than this is timed twice
 def run() -> Iterator[Race]:
     names = os.environ.get("FEATURES", ",".join(FEATURES)).split(",")
     with tempfile.TemporaryDirectory() as scratch:
-        for size, rows in SIZES.items():
-            path = write_rows(Path(scratch, f"{rows}.parquet"), rows)
-            for name in names:
+        for size, rows, kind, features in FILES:
+            path = write_rows(Path(scratch, f"{rows}.{kind}"), rows)
+            for name in filter(names.__contains__, features):
                 yield from races(f"{name.capitalize()}, {size}", name, path)
 
 
@@ -38,6 +42,7 @@ def write_rows(path: Path, rows: int) -> Path:
     columns += [f"random() * 100 AS {name}" for name in "xyz"]
     columns += ["'Town ' || floor(pow(random(), 3) * 500)::INT AS town"]
     columns += [f"floor(random() * {rows // 10})::BIGINT AS id"]
+    duckdb.sql("SET enable_progress_bar = false")
     duckdb.sql(f"COPY (SELECT {', '.join(columns)} FROM range({rows})) TO '{path}'")
     return path
 

@@ -114,7 +114,7 @@ def through_protect(feature: Feature, path: str) -> None:
 def database() -> Any:
     import duckdb
 
-    return duckdb.connect()
+    return duckdb.connect().execute("SET enable_progress_bar = false")
 
 
 def with_no_privacy(feature: Feature, path: str) -> None:

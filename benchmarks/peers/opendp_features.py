@@ -4,17 +4,17 @@ import itertools
 
 import opendp.prelude as dp
 import polars as pl
+from reading import LEVELS, scan
 from stopwatch import report
 
 dp.enable_features("contrib")
-LEVELS = {"region": 20, "sex": 2, "band": 10, "job": 12}
 X = pl.col("x").fill_nan(0.0).fill_null(0.0)
 CANDIDATES = [n / 10 for n in range(1001)]
 
 
 def context(path, queries=1, person=None, delta=None):
     return dp.Context.compositor(
-        data=pl.scan_parquet(path),
+        data=scan(path),
         privacy_unit=dp.unit_of(contributions=1, identifier=person),
         privacy_loss=dp.loss_of(epsilon=1.0, delta=delta),
         split_evenly_over=queries,
@@ -37,7 +37,7 @@ def quantiles(path, levels):
 
 
 def top(path):
-    counts = pl.scan_parquet(path).group_by("job").len().sort("job").collect()["len"].to_list()
+    counts = scan(path).group_by("job").len().sort("job").collect()["len"].to_list()
     space = dp.vector_domain(dp.atom_domain(T=int)), dp.linf_distance(T=int, monotonic=True)
     return dp.m.make_noisy_top_k(*space, dp.max_divergence(), 3, 3.0)(counts)
 
