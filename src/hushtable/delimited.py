@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from hushtable.errors import DataError
+from hushtable.scratch import needing_room
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"
@@ -42,7 +43,10 @@ def opened(path: Path, encoding: str, name: str, newline: str | None = "") -> It
     codec = "utf-8-sig" if encoding == "utf-8" else encoding
     try:
         # Undecodable bytes are kept until their line is known: a decoding error would quote them.
-        with opener(path, "rt", encoding=codec, errors="surrogateescape", newline=newline) as file:
+        with (
+            opener(path, "rt", encoding=codec, errors="surrogateescape", newline=newline) as file,
+            needing_room(),
+        ):
             yield file
     except UnicodeError:
         raise wrong_encoding(name, encoding) from None

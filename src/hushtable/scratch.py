@@ -4,6 +4,7 @@ The owner holds a lock that the system drops when it dies: that is how leftovers
 progress. The lock is taken before anything is put beside it, and is removed last.
 """
 
+import errno
 import os
 import shutil
 import sqlite3
@@ -11,7 +12,8 @@ import stat
 import tempfile
 import time
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hushtable.errors import DataError
@@ -48,6 +50,17 @@ def temporary() -> Scratch:
         return Scratch(Path(tempfile.gettempdir()), "hushtable-scratch-")
     except OSError as error:
         raise no_room(error.strerror) from None
+
+
+@contextmanager
+def needing_room() -> Iterator[None]:
+    """Around writes to a temporary folder, so that a full disk is not blamed on the file being copied."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise no_room(os.strerror(error.errno)) from None
+        raise
 
 
 def no_room(cause: str | None) -> DataError:

@@ -8,6 +8,7 @@ from typing import Any, TextIO
 from hushtable.delimited import ReadingError, folded
 from hushtable.errors import DataError, suggestion
 from hushtable.rowsql.cells import GARBLED, spelt
+from hushtable.scratch import needing_room
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -21,7 +22,7 @@ def save_sheet(path: Path, sheet: str | None, decimal: str | None, out: TextIO) 
     from python_calamine import CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(path) as workbook:
+        with CalamineWorkbook.from_path(path) as workbook, needing_room():
             cells = workbook.get_sheet_by_name(
                 _chosen(workbook.sheet_names, sheet, path), load_merged_cells=False
             )

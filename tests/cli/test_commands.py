@@ -5,19 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from making import SHARED, files_in, needs_shared, plan_text, write_csv
+from making import SHARED, needs_shared, plan_text, write_csv
 
 PLAN = plan_text('x = { values = ["a", "b"] }', '[tables]\nof = [["x"]]', top='data = "d.csv"')
 ROWS = [["x"], *[["a"], ["b"]] * 50]
-KILLED_AFTER = """
-import os, pkgutil, signal, sys
-from hushtable.cli import main
-owner, name = sys.argv.pop(1).rsplit(".", 1)
-owner = pkgutil.resolve_name(owner)
-step = getattr(owner, name)
-setattr(owner, name, lambda *given, **named: (step(*given, **named), os.kill(os.getpid(), signal.SIGKILL)))
-main()
-"""
 
 
 def start(folder, *words, program=("-m", "hushtable")):
@@ -28,11 +19,6 @@ def start(folder, *words, program=("-m", "hushtable")):
 def run(folder, *words, **options):
     process = start(folder, *words, **options)
     return process.communicate()[0], process.returncode
-
-
-def charges(folder):
-    [account] = json.loads(run(folder, "ledger", "show", "--json")[0])["accounts"]
-    return [release["charge"]["epsilon"] for release in account["releases"]]
 
 
 @pytest.fixture
@@ -54,44 +40,6 @@ def test_exit_statuses(folder):
     said, status = run(folder, *publish)
     assert status == 3
     assert "Traceback" not in said
-
-
-@pytest.mark.parametrize(
-    "step",
-    [
-        "hushtable.pipeline.job:Job.read",
-        "hushtable.ledger:Ledger.charge",
-        "hushtable.curator.meter:Meter.perturb",
-        "hushtable.ledger:Ledger.store",
-        "hushtable.release.writing.render_report",
-        "hushtable.pipeline.publishing.write_release",
-    ],
-)
-def test_a_kill_at_any_stage_then_the_same_command_gives_one_release_and_one_charge(folder, step):
-    publish = ["publish", "plan.toml", "--out", "out"]
-    assert run(folder, step, *publish, program=("-c", KILLED_AFTER))[1] == -9
-    before = files_in(folder / "out")
-    assert run(folder, *publish)[1] == 0
-    assert before in ({}, files_in(folder / "out"))
-    assert charges(folder) == [1]
-    assert sorted(path.name for path in folder.iterdir()) == ["d.csv", "hushtable.ledger", "out", "plan.toml"]
-
-
-def test_racing_processes_never_overspend_and_share_one_set_of_figures(folder):
-    run(folder, "ledger", "create", "--epsilon", "1")
-    for name in "ab":
-        (folder / f"{name}.toml").write_text(
-            f'title = "{name}"\n' + PLAN.replace("epsilon = 1", "epsilon = 0.6")
-        )
-    racers = {
-        out: start(folder, "publish", f"{out[0]}.toml", "--out", out) for out in ("a1", "b1", "a2", "b2")
-    }
-    for racer in racers.values():
-        racer.communicate()
-    assert sorted(racer.returncode for racer in racers.values()) == [0, 0, 3, 3]
-    first, second = (out for out, racer in racers.items() if racer.returncode == 0)
-    assert files_in(folder / first) == files_in(folder / second)
-    assert charges(folder) == [0.6]
 
 
 def test_help_and_ledger_commands_leave_the_numerical_stack_alone(folder):

@@ -8,6 +8,7 @@ from making import files_in
 
 GROW = "open('data/one.csv', 'a').write('a,Rome\\n')"
 REMOVE = "os.remove('data/two.csv')"
+ADD = "Path('data/three.csv').write_text('x,town\\na,Rome\\n')"
 IMPATIENT = "import hushtable.ledger.database as database; database.WAIT_SECONDS = 0.05"
 LOCK = "import sqlite3; other = sqlite3.connect('hushtable.ledger'); other.execute('BEGIN EXCLUSIVE')"
 
@@ -28,6 +29,7 @@ def finishes_on_one_charge(office):
     ("at", "words", "states"),
     [
         ({"plan": "fill_disk()"}, "TMPDIR", []),
+        ({"open": "fill_disk(1000)"}, "TMPDIR", []),
         ({"charge": "fill_disk()"}, "free space", []),
         ({"store": "fill_disk()"}, "free space", ["charged"]),
         ({"write": "fill_disk(1000)"}, "out: the release cannot be written", ["measured"]),
@@ -36,6 +38,8 @@ def finishes_on_one_charge(office):
         ({"plan": IMPATIENT, "finish": LOCK}, "locked by another program", ["measured"]),
         ({"scan": GROW}, "data changed while", []),
         ({"scan": REMOVE}, "data changed while", []),
+        ({"scan": ADD}, "data changed while", []),
+        ({"measure": ADD}, "data changed while", ["charged"]),
         ({"measure": GROW}, "data changed while", ["charged"]),
         ({"measure": REMOVE}, "data changed while", ["charged"]),
     ],
@@ -63,6 +67,7 @@ def test_a_full_disk_keeps_the_earlier_release(office):
         ("hushtable.ledger", 0o400, "hushtable.ledger is read-only"),
         ("hushtable.ledger", 0, "hushtable.ledger cannot be opened"),
         ("data/two.csv", 0, "two.csv cannot be read"),
+        ("data", 0o400, "Permission denied"),
         ("plan.toml", 0, "plan.toml cannot be read"),
     ],
 )

@@ -22,8 +22,9 @@ from hushtable.curator.spark.engine import SparkEngine
 from hushtable.curator.tally import Tally
 from hushtable.rowsql.cells import Cell, Spelling
 from hushtable.rowsql.compiler import Compiler, parse
+from hushtable.rowsql.macros import position_in
 from hushtable.rowsql.terms import Term, read_cell
-from hushtable.rowsql.trees import Steps, position_in, sql
+from hushtable.rowsql.trees import Steps, sql
 
 pytestmark = pytest.mark.xdist_group("spark")
 
@@ -168,6 +169,7 @@ def test_every_letter_has_the_same_case_and_form(agree):
         "folded": Cell(x, "text").folded(),
         "upper": sql("UPPER(x)"),
         "place": position_in(x, [*cells[:200], "${env:HOME}", "a\\u0041'"][1:]),
+        "place among few": position_in(x, [*cells[1:9], "${env:HOME}", "a\\u0041'"]),
     }
     agree({"x": [*cells, "${env:HOME}", "a\\u0041'"]}, values)
 

@@ -34,10 +34,27 @@ def main() -> None:
     # Looking for cycles among the libraries' objects, as they load and at exit, is a fifth of a small job.
     gc.set_threshold(300_000)
     atexit.register(gc.freeze)
-    # Unwinding removes the temporary files that can hold private rows.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    is_working, was_stopped = True, False
+
+    def stop(*_: object) -> None:
+        """Unwinding removes the files that can hold private rows. Tidying at exit is left to finish."""
+        nonlocal was_stopped
+        if is_working:
+            was_stopped = True
+            raise KeyboardInterrupt
+
     try:
-        app(prog_name="hushtable")
+        try:
+            for each in (signal.SIGINT, signal.SIGTERM):
+                if signal.getsignal(each) != signal.SIG_IGN:
+                    signal.signal(each, stop)
+            app(prog_name="hushtable")
+        finally:
+            is_working = False
     except HushtableError as error:
         say(*f"hushtable: {error}".splitlines(), to_errors=True)
         sys.exit(error.exit_status)
+    except (KeyboardInterrupt, Exception):  # libraries turn an interruption into errors of their own
+        if not was_stopped:
+            raise
+        sys.exit(130)

@@ -1,5 +1,6 @@
 """DuckDB, kept from showing a cell: its messages quote them, and it spills them to disk."""
 
+import errno
 import functools
 import itertools
 import os
@@ -116,6 +117,7 @@ class DuckEngine:
     def _interruptibly(self, statement: str) -> dict[str, Any]:
         """On a thread of its own: DuckDB can set its caller to work, which then does not hear Ctrl-C."""
         with ThreadPoolExecutor(1) as thread:
+            thread.submit(int).result()  # or Ctrl-C while the thread starts would leave the query running
             running = thread.submit(lambda: self._connection.execute(statement).fetchnumpy())
             try:
                 return running.result()
@@ -134,6 +136,9 @@ class DuckEngine:
             ) from None
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException):
             raise  # a fault in our own SQL, found before any row is read
+        except duckdb.IOException as error:
+            is_full = (cause := os.strerror(errno.ENOSPC)) in str(error)
+            raise scratch.no_room(cause) if is_full else Unreadable from None
         except duckdb.Error as error:
             if isinstance(error, duckdb.InternalException | duckdb.FatalException):
                 _database.cache_clear()  # it would refuse every later query

@@ -1,7 +1,6 @@
 """Files that appear whole or not at all, and never in place of what they were made from."""
 
 import csv
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from hushtable.arrays import Integers
 from hushtable.errors import OutputError
 from hushtable.local.reading import files_at
 from hushtable.release.csv_text import defused
+from hushtable.scratch import Scratch
 
 Columns = Mapping[str, list[str] | Integers]
 
@@ -34,8 +34,8 @@ def whole_file(out: Path) -> Iterator[TextIO]:
     check_output(out)
     with _explained(out):
         target = out.resolve()
-        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as workshop:
-            draft = Path(workshop, "draft")
+        with Scratch(target.parent, ".unfinished-") as workshop:
+            draft = workshop / "draft"
             with draft.open("w", encoding="utf-8", newline="") as file:
                 yield file
             draft.replace(target)

@@ -18,6 +18,7 @@ from hushtable.delimited import ReadingError, places
 from hushtable.errors import DataError
 from hushtable.plan.spec import Spec
 from hushtable.rowsql.trees import node
+from hushtable.scratch import needing_room
 from hushtable.workbooks import WORKBOOKS, is_workbook, save_sheet
 
 _PARQUET = (".parquet", ".pq", ".parq")
@@ -32,8 +33,9 @@ class Files:
         self._spec = spec
         self._engine = engine
         self._wanted = wanted
+        self._path = path
         self._paths = data_files(path)
-        self._state = self._current_state()
+        self._state = _state_of(self._paths)
         self._parquet = [each for each in self._paths if is_parquet(each)]
         self._as_saved = [self._text_file(each) for each in self._paths if not is_parquet(each)]
         self._text = [file if file.is_plain else self._tidied(file) for file in self._as_saved]
@@ -48,7 +50,7 @@ class Files:
         try:
             return self._read(work)
         finally:
-            if self._current_state() != self._state:
+            if self._has_changed():
                 raise DataError(
                     f"{self._described} changed while it was being read. Run the same command again."
                 )
@@ -109,13 +111,27 @@ class Files:
         save_mended(path, {name: types[name] for name in used}, folder / path.name)
         return folder / path.name
 
-    def _current_state(self) -> list[tuple[int, int] | None]:
-        stats = (path.stat() if path.exists() else None for path in self._paths)
-        return [stat and (stat.st_size, stat.st_mtime_ns) for stat in stats]
+    def _has_changed(self) -> bool:
+        try:
+            return _state_of(data_files(self._path)) != self._state
+        except DataError:
+            return True
+
+
+def _state_of(paths: list[Path]) -> list[tuple[int, int, int] | None]:
+    stats = (path.stat() if path.exists() else None for path in paths)
+    return [stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats]
 
 
 def data_files(path: Path) -> list[Path]:
     """Each file once, even where a link gives it two names: read twice, its people would count twice."""
+    try:
+        return _distinct_files(path)
+    except OSError as error:
+        raise DataError(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+
+def _distinct_files(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if path.is_dir():
@@ -149,7 +165,7 @@ def as_text(path: Path, spec: Spec, engine: Engine) -> tuple[Path, str]:
     """A delimited file with this one's cells, and its encoding."""
     if not is_workbook(path):
         return path, spec.encoding
-    with (copy := engine.new_scratch_file()).open("w", encoding="utf-8", newline="") as out:
+    with needing_room(), (copy := engine.new_scratch_file()).open("w", encoding="utf-8", newline="") as out:
         save_sheet(path, spec.sheet, spec.decimal, out)
     return copy, "utf-8"
 

@@ -12,6 +12,7 @@ import numpy as np
 from hushtable.arrays import Integers
 from hushtable.curator.engine import Unreadable
 from hushtable.rowsql.cells import GARBLED
+from hushtable.scratch import needing_room
 
 COARSE_UNITS = {"s": 10**6, "ms": 10**3}
 """In microseconds, to which DuckDB converts them."""
@@ -52,7 +53,7 @@ def save_mended(path: Path, types: Mapping[str, str], copy: Path) -> None:
         return pa.table({name: _rebuilt(each) if name in risky else each for name, each in columns.items()})
 
     try:
-        with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
+        with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file, needing_room():
             names = [name for name in file.schema_arrow.names if name in types] or file.schema_arrow.names[:1]
             with pq.ParquetWriter(copy, piece(file.schema_arrow.empty_table().select(names)).schema) as out:
                 for batch in file.iter_batches(columns=names):

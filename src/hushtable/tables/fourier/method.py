@@ -9,7 +9,6 @@ import numpy as np
 
 from hushtable.curator.mechanisms.coefficients import Coefficients, bits
 from hushtable.curator.mechanisms.question import Ask
-from hushtable.errors import PlanError
 from hushtable.intervals import margin
 from hushtable.measurement import Measurement
 from hushtable.privacy.calibration import Noise, calibrate
@@ -25,19 +24,13 @@ from hushtable.tables.population.people import Population
 from hushtable.tables.unbiased import estimated_table
 from hushtable.tables.workload import Columns, Workload
 
-MOST_BITS = 24
-MOST_COEFFICIENTS = 2500  # the program is dense, and has a row for each
-_OTHERS = 'Use method = "optimal" or "adaptive", or leave the method out. Nothing was spent.'
-
 
 def reads(workload: Workload, cost: Cost, unit: Unit) -> list[Columns]:
-    _check_size(workload)
     return []
 
 
 def predicted_error(workload: Workload, cost: Cost, unit: Unit) -> float:
     """The standard deviation of an `unbiased` cell, averaged over all the cells of all the tables."""
-    _check_size(workload)
     noise = _noise(workload, cost, unit)
     shares = [2 ** (-sum(map(bits, workload.shape(table))) / 2) for table in workload.tables]
     share = np.average(shares, weights=[workload.cells(table) for table in workload.tables])
@@ -83,19 +76,6 @@ def estimate(
         table = estimated_table(columns, population.table(columns), estimates, error, limits, unit)
         tables.append(replace(table, total_error=spectrum.total_error(columns, deviation)))
     return Fitted(method="fourier", tables=tables, population=population)
-
-
-def _check_size(workload: Workload) -> None:
-    if (needed := Coding(workload.sizes).bits) > MOST_BITS:
-        raise PlanError(
-            f'tables.method: "fourier" takes at most {MOST_BITS} bits of columns, and these need {needed}, '
-            f"counting each (other) and (missing) level. {_OTHERS}"
-        )
-    if (needed := sum(_numbers(workload).values())) > MOST_COEFFICIENTS:
-        raise PlanError(
-            f'tables.method: "fourier" solves for at most {MOST_COEFFICIENTS:,} coefficients, and these '
-            f"tables need {needed:,}. {_OTHERS}"
-        )
 
 
 def _noise(workload: Workload, cost: Cost, unit: Unit) -> Noise:
