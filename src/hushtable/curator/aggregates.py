@@ -184,4 +184,4 @@ def _order(shape: Sequence[int], keys: Sequence[Integers]) -> Integers:
     if words[1:] or count > room:
         return np.lexsort(words[::-1])
     # Each key carries its own place, since a sort is several times as fast as an argsort.
-    return np.sort(words[0] * count + np.arange(len(words[0]))) & (count - 1)
+    return np.asarray(np.sort(words[0] * count + np.arange(len(words[0]))) & (count - 1))

@@ -35,4 +35,4 @@ def _announce() -> None:
     logging.getLogger("hushtable").warning("Compiling for this machine, which takes a few seconds.")
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Announcer())  # type: ignore[no-untyped-call]

@@ -15,6 +15,7 @@ from hushtable.errors import PlanError
 from hushtable.plan.columns import Column
 from hushtable.plan.formulas import declared_name, names_in_condition
 from hushtable.plan.terms import label_term, number_term
+from hushtable.rowsql import macros
 from hushtable.rowsql.cells import Spelling
 from hushtable.rowsql.comparing import spelt_number
 from hushtable.rowsql.compiler import Compiler, parse
@@ -72,6 +73,7 @@ def covered_cells(
     trials = steps.over(exp.select("range AS trial").from_(f"range({math.prod(shape)})"))
     query = exp.select(exp.alias_(holds, "holds")).from_(trials.subquery("trials")).order_by("trial")
     with duckdb.connect() as database:
+        database.execute(macros.DEFINITIONS)
         covered = np.asarray(database.execute(query.sql(dialect=DIALECT)).fetchnumpy()["holds"]).reshape(
             shape
         )
