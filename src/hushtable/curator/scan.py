@@ -1,7 +1,6 @@
 """Read the data once, and compute every aggregate."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from contextlib import nullcontext
 from functools import partial
 
 from sqlglot import exp
@@ -37,18 +36,17 @@ def scan(engine: Engine, source: Source, spec: Spec, wanted: Iterable[Aggregate]
     ]
     if spec.privacy.person and reader.person_cell().kind == "number":
         passes.append(_check_of_ids(reader))
-    read = {column.name for query, _ in passes for column in query.find_all(exp.Column)} & reader.names()
-
-    def needed() -> exp.Select:
-        columns = exp.select(*map(reader.stored, sorted(read)) if read else [exp.true()])
-        return columns.from_(reader.query().subquery("read", copy=False), copy=False)
-
-    # Person limits look at the rows twice, and must see the same ones both times.
-    rereads = source.is_steady or (len(passes) == 1 and not spec.privacy.person)
-    with nullcontext() if rereads else engine.keeping(ROWS, needed()):
+    if source.is_steady or (len(passes) == 1 and not spec.privacy.person):
         for query, receive in passes:
-            for table in [each for each in query.find_all(exp.Table) if rereads and each.name == ROWS]:
-                table.replace(needed().subquery(ROWS, copy=False))
+            for table in [each for each in query.find_all(exp.Table) if each.name == ROWS]:
+                table.replace(reader.query().subquery(ROWS, copy=False))
+            receive(engine.fetch(query))
+        return aggregates
+    # Person limits look at the rows twice, and must see the same ones both times.
+    read = {column.name for query, _ in passes for column in query.find_all(exp.Column)} & reader.names()
+    stored = exp.select(*map(reader.stored, sorted(read)))
+    with engine.keeping(ROWS, stored.from_(reader.query().subquery("read", copy=False), copy=False)):
+        for query, receive in passes:
             receive(engine.fetch(query))
     return aggregates
 
