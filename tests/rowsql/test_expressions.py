@@ -101,7 +101,7 @@ def test_conditions(tmp_path, where, expected):
         "n +",
         "timestamp() IS NULL",
         "json_object(1, (2), 3) IS NULL",
-        "n + " * 45 + "n > 0",
+        "n - " * 45 + "n > 0",
         "year(" * 30 + "n" + ")" * 30 + " = 1",
         "n + 1",
         "",
@@ -164,3 +164,11 @@ def test_date_format_settles_an_ambiguous_date(tmp_path):
     column = 'x = { from = "month(d)", values = [1, 2] }'
     assert counts(spec_of(column), data) == {"2": 1, "(other)": 2}
     assert counts(spec_of(column, top='date_format = "%d/%m/%Y"'), data) == {"2": 2, "(other)": 1}
+
+
+def test_long_runs_of_one_operator_are_read_in_full(tmp_path):
+    names = [f"q{n}" for n in range(120)]
+    data = write_csv(tmp_path / "items.csv", [names, range(120), [1] * 120])
+    assert kept(" + ".join(names) + f" - q1 = {sum(range(120)) - 1}", data) == 1
+    assert kept(" OR ".join(f"{name} = 119" for name in names), data) == 1
+    assert kept(" AND ".join(f"{name} < 119" for name in names), data) == 1

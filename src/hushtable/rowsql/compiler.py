@@ -16,11 +16,12 @@ from hushtable.rowsql.cells import Spelling, finite
 from hushtable.rowsql.comparing import among, common_type, compared
 from hushtable.rowsql.functions import ALLOWED, DATE_PARTS, FUNCTIONS, Function
 from hushtable.rowsql.terms import Term, Type, Unsupported, computed, null
-from hushtable.rowsql.trees import DIALECT, Sql, Steps, case, first_of, node, sql
+from hushtable.rowsql.trees import DIALECT, Sql, Steps, case, first_of, joined, node, sql
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 64
-TOO_DEEP = "the SQL nests too deep. Use IN (...) for a long list, and group a long sum: (a + b) + (c + d)."
+_LONGEST_RUN = 16
+TOO_DEEP = "the SQL nests too deep. Bracket a long run in halves, such as (a - b) - (c + d)."
 _QUOTED = r"""('(?:[^']|'')*'|"[^"]*")"""
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -41,7 +42,15 @@ def parse(text: str, names: Collection[str] = ()) -> Sql:
         raise Unsupported("this is not valid SQL. Check its brackets and quotes.") from None
     if len(trees) != 1 or trees[0] is None:
         raise Unsupported("give exactly one SQL expression.")
-    return trees[0]
+    return trees[0].transform(_balanced, copy=False)
+
+
+def _balanced(tree: Sql) -> Sql:
+    """A long run of +, AND or OR, bracketed in halves so that it nests little."""
+    if not isinstance(tree, exp.Add | exp.And | exp.Or):
+        return tree
+    terms = list(tree.flatten(unnest=False))
+    return joined(type(tree), terms, empty=None) if len(terms) > _LONGEST_RUN else tree
 
 
 class Compiler:
