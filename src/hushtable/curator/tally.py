@@ -45,19 +45,23 @@ class Grid:
     def over(cls, column: str, bounds: tuple[Decimal, Decimal], *, integer: bool, digits: int) -> "Grid":
         """The finest grid of a power of ten, and no finer than integers need, with about 10^digits steps."""
         low, high = map(Fraction, bounds)
-        return cls._of(column, bounds, Fraction(10) ** (math.floor(math.log10(high - low)) - digits), integer)
+        return cls.stepped(
+            column, bounds, Fraction(10) ** (math.floor(math.log10(high - low)) - digits), integer
+        )
 
     @classmethod
     def within(cls, column: str, bounds: tuple[Decimal, Decimal], *, integer: bool, most: int) -> "Grid":
         """As `over`, but the finest of 1, 2 or 5 times a power of ten that has about `most` steps at most."""
         least = (Fraction(bounds[1]) - Fraction(bounds[0])) / most
         power = Fraction(10) ** math.floor(math.log10(least))
-        return cls._of(
+        return cls.stepped(
             column, bounds, next(n * power for n in (1, 2, 5, 10, 20) if n * power >= least), integer
         )
 
     @classmethod
-    def _of(cls, column: str, bounds: tuple[Decimal, Decimal], step: Fraction, integer: bool) -> "Grid":
+    def stepped(
+        cls, column: str, bounds: tuple[Decimal, Decimal], step: Fraction, integer: bool = False
+    ) -> "Grid":
         step = max(step, Fraction(1)) if integer else step
         first, last = math.floor(Fraction(bounds[0]) / step), math.ceil(Fraction(bounds[1]) / step)
         return cls(column=column, low=first * step, step=step, steps=last - first)

@@ -106,15 +106,16 @@ class QuantilesPart(StatisticsPart):
             ask(Reaches(self._numbers, self._levels, _centres(chosen), for_intervals))
 
     def results(self, measurements: Sequence[Measurement], truth: Exact | None) -> list[figures.Statistic]:
-        lead, grid, levels = self.lead, self._numbers.grid, np.array(self._levels)
+        lead, levels = self.lead, np.array(self._levels)
+        grid = Grid.stepped(lead.column, lead.bounds, measurements[0].step)
         centres = _centres(measurements if lead.sampling else measurements[:-1])
-        arrays = {"value": self._numbers_at(centres)}
+        arrays = {"value": self._numbers_at(grid, centres)}
         if not lead.sampling:
             # Rows were rounded to the grid, unless it has a place for every value that they can take.
             is_rounded = not (lead.spec.columns[lead.column].integer and grid.step == 1)
             reaches = measurements[-1].values + is_rounded
-            arrays["low"] = self._numbers_at(np.where(levels == 0, 0, centres - reaches))
-            arrays["high"] = self._numbers_at(np.where(levels == 1, grid.steps, centres + reaches))
+            arrays["low"] = self._numbers_at(grid, np.where(levels == 0, 0, centres - reaches))
+            arrays["high"] = self._numbers_at(grid, np.where(levels == 1, grid.steps, centres + reaches))
         if truth is not None:
             true = [self._true(ranks) for ranks in self._numbers.ranks(truth)]
             arrays["true"] = np.reshape(true, centres.shape)
@@ -140,9 +141,9 @@ class QuantilesPart(StatisticsPart):
         at_ends = [Quantiles(numbers, ends, each * len(ends))] if ends else []
         return [Halving(numbers, inner, each * depth), *at_ends], cost * part
 
-    def _numbers_at(self, places: Integers) -> Floats:
+    def _numbers_at(self, grid: Grid, places: Integers) -> Floats:
         """Divided last and exactly, so that 7.1 comes out as 7.1."""
-        grid, (low, high) = self._numbers.grid, map(float, self.lead.bounds)
+        low, high = map(float, self.lead.bounds)
         steps = places.astype(object) + int(grid.low / grid.step)
         return np.asarray(steps * grid.step.numerator / grid.step.denominator, np.float64).clip(low, high)
 
@@ -151,7 +152,7 @@ class QuantilesPart(StatisticsPart):
         if not ranks.places.size:
             return np.full(len(self._levels), np.nan)
         wanted = [math.ceil(level * int(ranks.before[-1])) for level in self._levels]
-        return self._numbers_at(ranks.places[ranks.before[1:].searchsorted(wanted)])
+        return self._numbers_at(self._numbers.grid, ranks.places[ranks.before[1:].searchsorted(wanted)])
 
     def _result(self, subject: Subject, arrays: Mapping[str, Floats]) -> figures.Statistic:
         asked = _asked_levels(subject)
