@@ -33,6 +33,7 @@ peers: $(patsubst benchmarks/peers/%.txt,.venv-peers/%,$(wildcard benchmarks/pee
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -52,8 +52,8 @@ def run() -> Iterator[Row]:
         kind = "Independent" if is_null else "Dependent"
         what = f"{kind}, {shape[0]} by {shape[1]}, {people:,} people, {noise}"
         target = {"at_most": 6} if is_null else {"at_least": 50}
-        yield Row(what=f"{what}: rejected", ours=float(ours), unit="%", **target)
-        yield Row(what="The same, by the ordinary chi-square test", ours=float(theirs), unit="%")
+        what += f": rejected (ordinary test: {theirs:.3g}%)"
+        yield Row(what=what, ours=float(ours), unit="%", **target)
 
 
 def ordinary(figures: Figures) -> float:
