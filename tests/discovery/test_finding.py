@@ -196,3 +196,13 @@ def test_the_ledger_notices_changed_rows_before_anything_is_found(tmp_path, chan
     plan.publish(pd.DataFrame(rows)[::-1].astype(str))
     with pytest.raises(ht.Refused, match="changed"):
         plan.publish(pd.DataFrame(rows | change))
+
+
+@pytest.mark.parametrize("row", range(4))
+def test_the_ledger_notices_a_change_to_a_key_that_the_search_passed_over(tmp_path, row):
+    privacy, cities = f'{APPROXIMATE}\nperson = "id"\nmax_rows = 1', list("abcd")
+    plan = ht.Plan(plan_text(CITY, COUNT, privacy=privacy), tmp_path)
+    plan.publish(pd.DataFrame({"id": 1, "city": cities}))
+    cities[row] = "e"
+    with pytest.raises(ht.Refused, match="changed"):
+        plan.publish(pd.DataFrame({"id": 1, "city": cities}))

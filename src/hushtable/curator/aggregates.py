@@ -46,6 +46,7 @@ class Aggregates:
         self._held: dict[Tally, _Held] = {}
         self._groups: dict[Tally, Groups] = {}
         self._holders: dict[Spellings, Holders] = {}
+        self._key_digests: dict[Spellings, bytes] = {}
         self._tables: dict[tuple[str, ...], Integers] = {}
 
     def add(self, grouping: Grouping, result: Mapping[str, Integers]) -> None:
@@ -55,16 +56,18 @@ class Aggregates:
             self._held[tally] = _Held(extract, min(holders, key=lambda rows: len(rows[extract.term])))
 
     def add_holders(self, spellings: Spellings, result: Mapping[str, Integers]) -> None:
-        texts = result["spelling"].tolist()
+        kept = result["among"] > 0  # a key that nobody keeps must not be listed, or it would get noise
+        texts = result["spelling"][kept].tolist()
         places = {name: place for place, name in enumerate(sorted(set(texts)))}
         keys = np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
-        self._holders[spellings] = Holders(
-            list(places), keys, result["among"], result["units"], result["checksum"]
-        )
+        self._holders[spellings] = Holders(list(places), keys, result["among"][kept], result["units"][kept])
+        rows = sorted(zip(*(column.tolist() for column in result.values()), strict=True))
+        self._key_digests[spellings] = hashlib.sha256(json.dumps(rows).encode()).digest()
 
     def inherit_holders(self, earlier: "Aggregates") -> None:
         """Spellings do not depend on what was found, and a rehearsal shows them after the second scan."""
         self._holders = earlier._holders | self._holders
+        self._key_digests = earlier._key_digests | self._key_digests
 
     def holds(self, wanted: Aggregate) -> bool:
         return (
@@ -114,14 +117,9 @@ class Aggregates:
         digest = hashlib.sha256()
         for each in subject:
             if isinstance(each, Spellings):
-                held = self._holders[each]
-                digest.update(json.dumps(held.names).encode())
-                order = np.lexsort([held.among, held.keys])
-                groups = Groups(
-                    (held.keys[order], held.among[order], held.checksums[order]), held.units[order]
-                )
-            else:
-                groups = self.groups(each)
+                digest.update(self._key_digests[each])
+                continue
+            groups = self.groups(each)
             digest.update(len(groups.totals).to_bytes(8, "little"))
             for values in (*groups.keys, groups.totals):
                 is_wide = values.dtype == object and largest(values) >= 2**63

@@ -19,20 +19,20 @@ SELECT spelling, 1 AS among, CAST(SUM(units) AS BIGINT) AS units, {_CHECKSUM}
 FROM spelt WHERE spelling <> '' GROUP BY spelling"""
 _BY_PERSON = f"""
 SELECT spelling, among, COUNT(*) AS units, {_CHECKSUM} FROM (
-    SELECT spelling, checksum, LEAST(held, :most) AS among, ROW_NUMBER() OVER (
+    SELECT spelling, checksum, CASE WHEN ROW_NUMBER() OVER (
         PARTITION BY person
         ORDER BY CASE WHEN held > :most THEN MD5(CAST(person AS TEXT) || spelling) END, spelling
-    ) AS place FROM (
+    ) <= :most THEN LEAST(held, :most) ELSE 0 END AS among FROM (
         SELECT person, spelling, {_CHECKSUM}, COUNT(*) OVER (PARTITION BY person) AS held
         FROM spelt WHERE spelling <> '' GROUP BY person, spelling
     ) AS pairs
-) AS ranked WHERE place <= among GROUP BY spelling, among"""
+) AS ranked GROUP BY spelling, among"""
 
 
 def spellings_query(reader: RowReader, spellings: Spellings, tests: list[Test]) -> exp.Select:
     """Its columns are `spelling`, `among`, `units` and `checksum`.
 
-    Which keys a person keeps depends on that person's rows alone.
+    Which keys a person keeps depends on that person's rows alone. The others have an `among` of 0.
     """
     has_people, cell, steps = bool(reader.spec.privacy.person), reader.coder(spellings.column).cell, Steps()
     columns = {"cell": cell.sql, "person": reader.person() if has_people else exp.true()}

@@ -139,16 +139,12 @@ class Spellings:
 
 @dataclass(frozen=True)
 class Holders:
-    """`units[i]` units hold the key `names[keys[i]]`, each among `among[i]` keys. `names` are sorted.
-
-    `checksums[i]` is the total Checksum of their rows, for the ledger alone.
-    """
+    """`units[i]` units hold the key `names[keys[i]]`, each among `among[i]` keys. `names` are sorted."""
 
     names: Sequence[str]
     keys: Integers
     among: Integers
     units: Integers
-    checksums: Integers
 
 
 Aggregate = Tally | Spellings
