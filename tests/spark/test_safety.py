@@ -3,6 +3,8 @@
 import shutil
 from contextlib import ExitStack
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from making import counts, exact, plan_text, spec_of
 
@@ -114,3 +116,13 @@ def test_missing_software_is_named(monkeypatch, tmp_path):
     monkeypatch.setattr(engines, "find_spec", lambda name: None)
     with pytest.raises(DataError, match="pip install pyspark"):
         engines.start_engine(on_engine(tmp_path, "spark"), spec_of(X))
+
+
+def test_files_are_read_afresh_though_the_caller_cached_older_ones(spark, tmp_path):
+    path = tmp_path / "rows.parquet"
+    pq.write_table(pa.table({"x": [0, 0]}), path)
+    cached = spark.read.parquet(f"file:{path}").cache()
+    assert cached.count() == 2
+    pq.write_table(pa.table({"x": [1, 1, 1]}), path)
+    assert counts(spec_of(X), on_engine(path, "spark")) == {"1": 3}
+    cached.unpersist()

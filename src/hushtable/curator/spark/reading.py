@@ -1,6 +1,7 @@
 """The data that executors read for themselves: a Spark DataFrame, and plain columns of Parquet files."""
 
 import re
+import uuid
 from collections.abc import Mapping, Sequence
 
 from pyspark.sql import Column, DataFrame, SparkSession, types
@@ -69,7 +70,8 @@ def parquet_schema(columns: Mapping[str, str], paths: Sequence[str]) -> str | No
 
 def read_parquet(session: SparkSession, paths: Sequence[str], schema: str) -> DataFrame:
     reader = session.read.schema(schema) if schema else session.read
-    rows = reader.parquet(*(f"file:{path}" for path in paths))
+    # An option of its own keeps the read from matching one that the caller cached from older files.
+    rows = reader.option("hushtable", uuid.uuid4().hex).parquet(*(f"file:{path}" for path in paths))
     texts = [name for name, kind in rows.dtypes if kind == "string"] if schema else []
     return rows.withColumns({name: _valid(f.col(f"`{name}`")) for name in texts})
 

@@ -117,8 +117,13 @@ def quietly(session: SparkSession) -> Iterator[None]:
 
     for log in logs:
         log.addFilter(is_theirs)
-    level = context._jvm.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().name()  # type: ignore[union-attr]
-    context.setLogLevel("OFF")
+    # Not setLogLevel, which removes for good the filter that keeps a shell's log to warnings.
+    log4j = context._jvm.org.apache.logging.log4j  # type: ignore[union-attr]
+    level, set_level = (
+        log4j.LogManager.getRootLogger().getLevel(),
+        log4j.core.config.Configurator.setRootLevel,
+    )
+    set_level(log4j.Level.OFF)
     context.addJobTag(tag)
     try:
         with warnings.catch_warnings(
@@ -132,6 +137,6 @@ def quietly(session: SparkSession) -> Iterator[None]:
         raise
     finally:
         context.removeJobTag(tag)
-        context.setLogLevel(level)
+        set_level(level)
         for log in logs:
             log.removeFilter(is_theirs)
