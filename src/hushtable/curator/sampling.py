@@ -1,5 +1,6 @@
 """A secret Poisson sample of the people, drawn once for a whole release."""
 
+import base64
 import math
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -36,7 +37,8 @@ def draw_sample(engine: Engine, source: Source, spec: Spec, key: bytes, kept: Ex
     reader = RowReader(spec, replace(source, rows=source.rows.select("ROW_NUMBER() OVER () AS place")))
     name = reader.person() if spec.privacy.person else exp.column("place")
     below = f"{math.floor(Fraction(spec.privacy.sample or 0) * 16**60):060x}"
-    heads = sql("SHA256(:key || CAST(:name AS TEXT)) < :below", key=key.hex(), name=name, below=below)
+    secret = base64.b64encode(key).decode().rstrip("=")  # short, so that most coins hash one block
+    heads = sql("SHA256(:key || CAST(:name AS TEXT)) < :below", key=secret, name=name, below=below)
     cells = [value for value, _ in source.cells.values()]
     rows = exp.select(*cells or [exp.true()]).from_(reader.query().subquery("everyone")).where(heads)
     kept.enter_context(engine.keeping(_TABLE, rows))
