@@ -2,6 +2,7 @@
 
 import datetime
 
+import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -141,3 +142,44 @@ def test_an_absurd_date_in_a_workbook(tmp_path, number, style):
     book.save(tmp_path / "d.xlsx")
     spec = spec_of('x = { from = "year(t)", values = [2025], missing = [] }')
     assert counts(spec, tmp_path / "d.xlsx") == {"2025": 2, "(other)": 1}
+
+
+@pytest.mark.parametrize("categories", [[10**17 + 1, 10**17 + 2], [2**63 + 1, 2**63 + 2], [0.5, 2.0]])
+def test_an_empty_cell_changes_no_other_row_of_a_categorical(categories):
+    label = str(categories[0])
+    spec, kind = spec_of(f'x = {{ values = ["{label}"] }}'), pd.CategoricalDtype(categories)
+    for codes in ([0, 0], [0, 0, -1]):
+        assert counts(spec, pd.DataFrame({"x": pd.Categorical.from_codes(codes, dtype=kind)}))[label] == 2
+
+
+BESIDE_TEXT = 'x = {{ values = ["{}"] }}\nn = {{ values = ["a"], other = false }}'
+
+
+def test_mending_one_pandas_column_changes_no_other(tmp_path):
+    for cells in (text(b"a"), text(b"a", b"\xff")):
+        frame = pd.read_parquet(parquet(pa.table({"n": cells}), tmp_path)).assign(x=pd.Timedelta(days=3))
+        assert counts(spec_of(BESIDE_TEXT.format("3 days")), frame) == {"3 days": 1}
+
+
+def test_a_file_is_refused_where_mending_would_change_its_other_rows(tmp_path):
+    path, rows = tmp_path / "d.parquet", "SELECT INTERVAL 3 DAY AS x, unnest(['a', 'QZQ']) AS n"
+    duckdb.sql(f"COPY ({rows}) TO '{path}' (COMPRESSION uncompressed)")
+    assert counts(spec_of(BESIDE_TEXT.format("3 days")), path) == {"3 days": 1}
+    path.write_bytes(path.read_bytes().replace(b"QZQ", b"Q\xffQ"))
+    with pytest.raises(ht.DataError, match="damaged"):
+        counts(spec_of(BESIDE_TEXT.format("3 days")), path)
+
+
+def test_parquet_columns_that_differ_only_in_case_are_not_confused(tmp_path):
+    spec = spec_of('x = { values = ["p", "q"] }')
+    assert counts(spec, parquet(pa.table({"x": ["p"], "x_1": ["q"]}), tmp_path)) == {"p": 1}
+    with pytest.raises(ht.DataError, match='several columns named "x"'):
+        counts(spec, parquet(pa.table({"X": ["p"], "x": ["q"]}), tmp_path))
+
+
+def test_a_sample_reads_no_column_that_was_not_read_before_the_charge(tmp_path, monkeypatch):
+    monkeypatch.setattr("hushtable.curator.sources.files.find_spec", lambda _: None)
+    path = parquet(pa.table({"x": ["a"] * 99, "n": text(*[b"\xff"] * 99)}), tmp_path)
+    plan = "privacy = { epsilon = 9, sample = 0.5 }\nstatistics.c = { count = true, by = 'x' }\n"
+    plan += "columns = { x = { values = ['a'] }, n = { values = ['a'] } }"
+    assert ht.Plan(plan, tmp_path).publish(path).figures.private

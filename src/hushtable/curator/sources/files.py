@@ -2,7 +2,8 @@
 
 import glob
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
+from contextlib import closing
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TypeVar
 
 from sqlglot import exp
 
+from hushtable.curator.duck import DuckEngine
 from hushtable.curator.engine import Engine, Unreadable
 from hushtable.curator.sources.mending import save_mended
 from hushtable.curator.sources.source import Marks, Source, combined, table_function, typed_source
@@ -85,6 +87,7 @@ class Files:
         pieces = [text_source(files, self._wanted) for files in _grouped(self._text, layout)]
         types = {path: parquet_types(path, self._engine) for path in self._parquet}
         for paths in _grouped(self._parquet, lambda path: tuple(types[path].items())):
+            _refuse_twins(paths[0], types[paths[0]], self._wanted)
             pieces.append(typed_source(_read_parquet(paths), types[paths[0]], self._wanted, str(paths[0])))
         return replace(combined(pieces, self._spec.decimal, is_steady=not self._text), marks=self.marks)
 
@@ -109,6 +112,9 @@ class Files:
         )
         folder.mkdir(parents=True)
         save_mended(path, {name: types[name] for name in used}, folder / path.name)
+        copied = parquet_types(folder / path.name, self._engine)
+        if any(copied.get(name) != types[name].replace("JSON", "VARCHAR") for name in used):
+            raise Unreadable  # the other rows would read differently
         return folder / path.name
 
     def _has_changed(self) -> bool:
@@ -159,6 +165,17 @@ def parquet_types(path: Path, engine: Engine) -> dict[str, str]:
         return engine.types(_read_parquet([path]))
     except Unreadable:
         raise DataError(f"{path} is not a whole Parquet file. Copy or export it again.") from None
+
+
+def _refuse_twins(path: Path, names: Collection[str], wanted: Collection[str]) -> None:
+    """Of two columns X and x, DuckDB calls the second x_1, so that x would find the first."""
+    lowered = {name.lower() for name in names}
+    for name in (each for each in wanted if f"{each.lower()}_1" in lowered):
+        schema = table_function("parquet_schema", node(glob.escape(str(path))))
+        with closing(DuckEngine()) as engine:
+            stored = engine.fetch(schema.select("name", append=False))["name"]
+        if sum(each.lower() == name.lower() for each in stored) > 1:
+            raise DataError(f'{path} has several columns named "{name}", in some case. Rename all but one.')
 
 
 def as_text(path: Path, spec: Spec, engine: Engine) -> tuple[Path, str]:

@@ -101,15 +101,20 @@ def _as_stored(column: Any, decimal: str | None) -> Any:
 
     if isinstance(column.dtype, pd.CategoricalDtype):
         categories = _as_stored(column.cat.categories.to_series(), decimal)
-        if categories.dtype.kind in "mM":
-            return categories.take(column.cat.codes.to_numpy(), allow_fill=True)
         if not pd.api.types.is_string_dtype(categories.dtype):
-            return column.array
+            # In a type that can hold an empty cell, or one such cell would make doubles of all the others.
+            is_plain = isinstance(categories, pd.arrays.NumpyExtensionArray)
+            nullable = pd.array(categories.to_numpy()) if is_plain else categories
+            return nullable.take(column.cat.codes.to_numpy(), allow_fill=True)
         codes, texts = pd.factorize(categories)
         return pd.Categorical.from_codes(np.append(codes, -1)[column.cat.codes], texts)
     if getattr(column.dtype, "storage", "") == "pyarrow":
         sound = mended(stored := column.array.__arrow_array__())
-        return column.array if sound is stored else pd.arrays.ArrowExtensionArray(sound)
+        if sound is stored:
+            return column.array
+        # It stays of its kind: one ArrowDtype changes how DuckDB reads every column.
+        is_text = isinstance(column.dtype, pd.StringDtype)
+        return pd.array(sound, dtype=column.dtype) if is_text else pd.arrays.ArrowExtensionArray(sound)
     if column.dtype.kind in "mM" and column.array.unit in COARSE_UNITS:
         ticks = column.array.view("i8")
         finer = np.where(column.isna(), ticks, in_microseconds(ticks, column.array.unit))
