@@ -8,6 +8,7 @@ import pytest
 from making import exact, plan_text, rehearsals, spec_of
 
 import hushtable as ht
+from hushtable.curator.curator import RehearsalCurator
 from hushtable.curator.tally import Spellings
 from hushtable.privacy.calibration import Noise
 from hushtable.privacy.thresholds import CERTAIN, exceeded_rarely, keep_chances
@@ -206,3 +207,27 @@ def test_the_ledger_notices_a_change_to_a_key_that_the_search_passed_over(tmp_pa
     cities[row] = "e"
     with pytest.raises(ht.Refused, match="changed"):
         plan.publish(pd.DataFrame({"id": 1, "city": cities}))
+
+
+def digest(columns, by, rows, privacy=APPROXIMATE):
+    plan = ht.Plan(plan_text(columns, f"[statistics.n]\ncount = true\nby = {by}", privacy=privacy))
+    with RehearsalCurator(plan.spec, pd.DataFrame(rows), 0) as curator:
+        return plan.job.read(curator)
+
+
+def test_the_digest_sees_how_columns_and_people_go_together():
+    two = f'{CITY}\njob = {{ values = "private" }}'
+    assert (
+        len({digest(two, ["city", "job"], {"city": list("xy"), "job": list(j)}) for j in ("pq", "qp")}) == 2
+    )
+    three = "\n".join([CITY, *(f"{name} = {{ values = [0, 1] }}" for name in "abc")])
+    parities = [
+        [{"city": "x", "a": a, "b": b, "c": (a + b + odd) % 2} for a in (0, 1) for b in (0, 1)]
+        for odd in (0, 1)
+    ]
+    assert len({digest(three, ["city", *"abc"], rows) for rows in parities}) == 2
+    rows = {"city": "x", "a": [0, 0, 1, 1], "b": 0, "c": 0}
+    ids = [list("ppqq"), list("pqpq"), list("1122"), [1, 1, 2, 2]]
+    found = [digest(three, ["city", "a"], rows | {"id": each}, APPROXIMATE + PERSON) for each in ids]
+    assert len(set(found)) == 3
+    assert found[2] == found[3]

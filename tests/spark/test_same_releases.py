@@ -56,7 +56,9 @@ def assert_same_release(text, folder, data, on_spark):
 
 @pytest.mark.parametrize(("seed", "privacy"), [(0, "epsilon = 1"), (1, PEOPLE)], ids=["rows", "people"])
 def test_exact_aggregates_are_identical(spark, tmp_path, seed, privacy):
-    spec, table = spec_of(COLUMNS, privacy=privacy, top='where = "price IS NULL OR price > 0"'), hostile(seed)
+    uses_all = '[tables]\nof = [["town", "x", "f", "year"]]\n[statistics.s]\nsum = "big"'
+    spec = spec_of(COLUMNS, uses_all, privacy=privacy, top='where = "price IS NULL OR price > 0"')
+    table = hostile(seed)
     big = Grid(column="big", low=Fraction(0), step=Fraction(1), steps=4 * 10**18)
     x = Grid(column="x", low=Fraction(0), step=Fraction(1, 1000), steps=100_000)
     tallies = [

@@ -195,12 +195,7 @@ class Protected:
         return int(low.min())
 
     def _job(self, amounts: Mapping[str, object], item: Keys) -> Job:
-        spec = self._checked(amounts, item)
-        needed = spec.used_columns() | {spec.privacy.person}
-        spec = spec.model_copy(
-            update={"columns": {name: each for name, each in spec.columns.items() if name in needed}}
-        )
-        return Job(spec, "")
+        return Job(self._checked(amounts, item).without_unused_columns(), "")
 
     def _checked(self, amounts: Mapping[str, object], item: Mapping[str, Any]) -> Spec:
         return build_plan({**self._plan, **item, "privacy": {**self._plan["privacy"], **amounts}}, Path())

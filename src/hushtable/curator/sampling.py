@@ -39,7 +39,12 @@ def draw_sample(engine: Engine, source: Source, spec: Spec, key: bytes, kept: Ex
     below = f"{math.floor(Fraction(spec.privacy.sample or 0) * 16**60):060x}"
     secret = base64.b64encode(key).decode().rstrip("=")  # short, so that most coins hash one block
     heads = sql("SHA256(:key || CAST(:name AS TEXT)) < :below", key=secret, name=name, below=below)
-    cells = [value for value, _ in source.cells.values()]
-    rows = exp.select(*cells or [exp.true()]).from_(reader.query().subquery("everyone")).where(heads)
+    # No other column was read before the charge, so one of them might fail now.
+    cells = {name: source.cells[name] for name in spec.without_unused_columns().file_columns()}
+    rows = (
+        exp.select(*[value for value, _ in cells.values()] or [exp.true()])
+        .from_(reader.query().subquery("everyone"))
+        .where(heads)
+    )
     kept.enter_context(engine.keeping(_TABLE, rows))
-    return Sample(replace(source, rows=exp.select("*").from_(_TABLE)))
+    return Sample(replace(source, rows=exp.select("*").from_(_TABLE), cells=cells))

@@ -164,6 +164,11 @@ class Spec(Section):
             names.update([column.source or ""] if name in names and column.map else [])
         return {name for name, column in self.columns.items() if name in names or column.other is False}
 
+    def without_unused_columns(self) -> Self:
+        needed = self.used_columns() | {self.privacy.person}
+        columns = {name: each for name, each in self.columns.items() if name in needed}
+        return self.model_copy(update={"columns": columns})
+
     def conditions(self) -> dict[str, str]:
         """Every condition on rows, by the key that holds it."""
         found = {"where": self.where} | {
