@@ -54,7 +54,7 @@ def test_limits_hold_on_rows_that_change_with_each_reading_and_a_retried_task(sp
 
 
 def test_a_sample_has_a_coin_for_each_row_and_is_the_same_in_every_pass(spark):
-    spec = spec_of(X, privacy="epsilon = 1\nsample = 0.25")
+    spec = spec_of(X, COUNT, privacy="epsilon = 1\nsample = 0.25")
     frame, by_x = spark.range(4000, numPartitions=2).selectExpr("1 AS x"), Tally(by=levels(("x",)))
     with RehearsalCurator(spec, frame, seed=0) as curator:
         curator.allow(Cost())
