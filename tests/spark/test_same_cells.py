@@ -22,8 +22,8 @@ from hushtable.curator.spark.engine import SparkEngine
 from hushtable.curator.tally import Tally
 from hushtable.rowsql.cells import Cell, Spelling
 from hushtable.rowsql.compiler import Compiler, parse
-from hushtable.rowsql.macros import position_in
 from hushtable.rowsql.terms import Term, read_cell
+from hushtable.rowsql.texts import position_in
 from hushtable.rowsql.trees import Steps, sql
 
 pytestmark = pytest.mark.xdist_group("spark")

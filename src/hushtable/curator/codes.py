@@ -10,7 +10,7 @@ from hushtable.delimited import folded
 from hushtable.plan.columns import MISSING, OTHER, Column, Value, shown
 from hushtable.rowsql.cells import GARBLED, Cell, finite, whole
 from hushtable.rowsql.comparing import spelt_number
-from hushtable.rowsql.macros import position_in
+from hushtable.rowsql.texts import position_in
 from hushtable.rowsql.trees import Part, Sql, Steps, any_of, case, first_of, node, sql
 
 _MOST_SPELT_INTEGERS = 200

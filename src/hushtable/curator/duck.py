@@ -17,7 +17,7 @@ from hushtable import scratch
 from hushtable.arrays import Integers
 from hushtable.curator.engine import Unreadable
 from hushtable.errors import DataError
-from hushtable.rowsql import macros
+from hushtable.rowsql.texts import MACROS
 from hushtable.rowsql.trees import DIALECT
 
 _MEMORY = f"{1024 + 96 * (os.cpu_count() or 1)}MiB"
@@ -42,7 +42,7 @@ class _Database:
                 "python_enable_replacements": False,
             }
         )
-        self.connection.execute(macros.DEFINITIONS)
+        self.connection.execute(MACROS)
 
 
 _database = functools.cache(_Database)

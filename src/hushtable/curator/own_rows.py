@@ -41,7 +41,7 @@ def fetch_rows(spec: Spec, data: object, as_text: Collection[str]) -> OwnRows:
     with closing(DuckEngine(ordered=True)) as engine:
         rows = open_rows(data, spec, engine)
         places, *fetched = rows.read(lambda source: engine.fetch(_query(spec, source, as_text))).values()
-    order = np.argsort(places, kind="stable")  # a join or a window can move rows
+    order = np.argsort(places, kind="stable")  # a window can move rows
     *arrays, points = (each[order] for each in fetched)
     found = dict(zip(spec.columns, arrays, strict=True))
     return OwnRows(

@@ -9,7 +9,7 @@ from typing import Literal
 
 from sqlglot import exp
 
-from hushtable.rowsql.macros import without_padding
+from hushtable.rowsql.texts import without_padding
 from hushtable.rowsql.trees import Sql, Steps, case, first_of, node, sql
 
 Kind = Literal["text", "integer", "number", "date", "boolean"]

@@ -12,7 +12,7 @@ from sqlglot import ErrorLevel, exp
 from hushtable.curator.spark import dates, texts
 from hushtable.curator.spark.texts import literal, pattern
 from hushtable.errors import PlanError
-from hushtable.rowsql.macros import SPACES
+from hushtable.rowsql.texts import SPACES
 from hushtable.rowsql.trees import Sql
 
 _Type = exp.DataType.Type
@@ -120,11 +120,12 @@ def _other(node: Sql) -> str | None:
     match node:
         case exp.Try():
             return translated(node.this)
-        case exp.Anonymous(name="list_position" | "look_up", expressions=[listed, x]):
-            options = [each.name for each in listed.expressions] or json.loads(listed.name)
-            places = {option: place for place, option in enumerate(options, 1)}
+        case exp.Anonymous(name="list_position", expressions=[listed, x]):
+            places = {option: place for place, option in enumerate(json.loads(listed.expressions[0].name), 1)}
             table = f"from_json({literal(json.dumps(places, ensure_ascii=False))}, 'map<string, int>')"
             return f"{table}[{_of(x)}]"
+        case exp.Anonymous(name="from_json", expressions=[numbers, _]):
+            return f"from_json({literal(numbers.name)}, 'array<int>')"
         case exp.Anonymous(name="LIST_EXTRACT", expressions=[options, place]):
             return f"element_at({_of(options)}, CAST({_of(place)} AS INT))"
         case exp.Anonymous(name="try_strptime", expressions=[x, formats]):

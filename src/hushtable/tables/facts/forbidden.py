@@ -15,11 +15,11 @@ from hushtable.errors import PlanError
 from hushtable.plan.columns import Column
 from hushtable.plan.formulas import declared_name, names_in_condition
 from hushtable.plan.terms import label_term, number_term
-from hushtable.rowsql import macros
 from hushtable.rowsql.cells import Spelling
 from hushtable.rowsql.comparing import spelt_number
 from hushtable.rowsql.compiler import Compiler, parse
 from hushtable.rowsql.terms import Term
+from hushtable.rowsql.texts import MACROS
 from hushtable.rowsql.trees import DIALECT, Steps, any_of, first_of, sql
 
 _MOST_CASES = 20_000_000
@@ -73,7 +73,7 @@ def covered_cells(
     trials = steps.over(exp.select("range AS trial").from_(f"range({math.prod(shape)})"))
     query = exp.select(exp.alias_(holds, "holds")).from_(trials.subquery("trials")).order_by("trial")
     with duckdb.connect() as database:
-        database.execute(macros.DEFINITIONS)
+        database.execute(MACROS)
         covered = np.asarray(database.execute(query.sql(dialect=DIALECT)).fetchnumpy()["holds"]).reshape(
             shape
         )
