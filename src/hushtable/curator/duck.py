@@ -56,7 +56,7 @@ class DuckEngine:
     logs_queries = False
 
     def __init__(self, *, ordered: bool = False) -> None:
-        self._scratch = scratch.temporary()
+        self._scratch: scratch.Scratch | None = None
         self._scratch_files = itertools.count()
         self._database = _database(ordered)
         self._connection = self._database.connection.cursor()
@@ -66,9 +66,11 @@ class DuckEngine:
         try:
             self._connection.close()
         finally:
-            self._scratch.close()
+            if self._scratch:
+                self._scratch.close()
 
     def new_scratch_file(self) -> Path:
+        self._scratch = self._scratch or scratch.temporary()
         return self._scratch.path / str(next(self._scratch_files))
 
     def register(self, name: str, frame: Any) -> None:

@@ -71,7 +71,7 @@ class Grouping:
             for value, name in (*self._keys.items(), *self._terms.items())
             if value is not None
         ]
-        keyed = exp.select(*values or [exp.true()]).from_(self._table)
+        keyed = exp.select(*values or [exp.true()]).from_(exp.table_(self._table), copy=False)
         if self._weights:
             keyed = keyed.join(
                 self._people().subquery("people"), on=sql(":x = weighed", x=self._grain.person())
@@ -83,7 +83,9 @@ class Grouping:
             sums.append(
                 exp.alias_(sql("CAST(:x // :base AS BIGINT)", x=total, base=2**LOW_BITS), f"{name}_high")
             )
-        query = exp.select(*self._keys.values(), *sums).from_(keyed.subquery("keyed", copy=False), copy=False)
+        query = exp.select(*map(exp.column, self._keys.values()), *sums).from_(
+            keyed.subquery("keyed", copy=False), copy=False
+        )
         sets = [
             exp.Tuple(expressions=[exp.column(name) for name in sorted(columns)]) for columns in self.sets()
         ]

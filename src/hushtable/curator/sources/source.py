@@ -88,7 +88,7 @@ def combined(pieces: Sequence[Source], stated_decimal: str | None, *, is_steady:
     for piece in pieces[1:]:
         union = exp.union(union, selected(piece), distinct=False, copy=False)
     return Source(
-        rows=exp.select("*").from_(union.subquery("pieces", copy=False), copy=False),
+        rows=exp.select(exp.Star()).from_(union.subquery("pieces", copy=False), copy=False),
         cells={name: (exp.column(f"c{place}"), kind) for place, (name, kind) in enumerate(kinds.items())},
         usual_decimal=pieces[0].usual_decimal,
         is_steady=is_steady,
@@ -97,4 +97,6 @@ def combined(pieces: Sequence[Source], stated_decimal: str | None, *, is_steady:
 
 def table_function(name: str, *arguments: Sql, **options: Sql) -> exp.Select:
     named = [exp.EQ(this=exp.var(key), expression=value) for key, value in options.items()]
-    return exp.select("*").from_(exp.Table(this=exp.Anonymous(this=name, expressions=[*arguments, *named])))
+    return exp.select(exp.Star()).from_(
+        exp.Table(this=exp.Anonymous(this=name, expressions=[*arguments, *named]))
+    )
