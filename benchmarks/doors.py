@@ -23,7 +23,7 @@ FILES = [
     ("10 million rows", 10**7, "parquet", FEATURES),
     ("10 million rows of CSV", 10**7, "csv", ["mean", "person limits", "private keys"]),
 ]
-PATIENCE = 12
+PATIENCE, LONGEST_IMPORT = 18, 3
 QUICK = 2  # seconds; a cold start that is quicker than this is timed twice
 
 
@@ -68,7 +68,7 @@ def timed_peer(rival: str, name: str, path: Path) -> tuple[str, tuple[float, flo
     try:
         return NAMES[rival], cold_and_warm(program)
     except subprocess.TimeoutExpired:
-        return f"{NAMES[rival]}, stopped unfinished", (PATIENCE, PATIENCE)
+        return f"{NAMES[rival]}, stopped unfinished", (PATIENCE, PATIENCE - LONGEST_IMPORT)
 
 
 def cold_and_warm(program: Callable[[], list[float]]) -> tuple[float, float]:
