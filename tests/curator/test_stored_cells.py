@@ -183,3 +183,16 @@ def test_a_sample_reads_no_column_that_was_not_read_before_the_charge(tmp_path, 
     plan = "privacy = { epsilon = 9, sample = 0.5 }\nstatistics.c = { count = true, by = 'x' }\n"
     plan += "columns = { x = { values = ['a'] }, n = { values = ['a'] } }"
     assert ht.Plan(plan, tmp_path).publish(path).figures.private
+
+
+def test_one_category_changes_how_no_other_is_read():
+    day, spec = datetime.timedelta(days=1), spec_of('x = { values = ["1 day, 0:00:00"] }')
+    for listed in ([day], [day, "?"], [day, "\ud800"]):
+        column = pd.Categorical.from_codes(range(len(listed)), pd.Index(listed, dtype=object))
+        assert counts(spec, pd.DataFrame({"x": column}))["1 day, 0:00:00"] == 1
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
+def test_categories_of_arrow_text_are_read(kind):
+    column = pd.Series(["a", "b"], dtype=pd.ArrowDtype(kind)).astype("category")
+    assert counts(spec_of('x = { values = ["a"] }'), pd.DataFrame({"x": column})) == {"a": 1, "(other)": 1}

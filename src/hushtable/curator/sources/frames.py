@@ -100,14 +100,17 @@ def _as_stored(column: Any, decimal: str | None) -> Any:
     import pandas as pd
 
     if isinstance(column.dtype, pd.CategoricalDtype):
-        categories = _as_stored(column.cat.categories.to_series(), decimal)
+        listed = column.cat.categories  # their type is stated, or pandas would guess one from them
+        categories = _as_stored(pd.Series(listed, dtype=listed.dtype), decimal)
         if not pd.api.types.is_string_dtype(categories.dtype):
             # In a type that can hold an empty cell, or one such cell would make doubles of all the others.
             is_plain = isinstance(categories, pd.arrays.NumpyExtensionArray)
             nullable = pd.array(categories.to_numpy()) if is_plain else categories
             return nullable.take(column.cat.codes.to_numpy(), allow_fill=True)
         codes, texts = pd.factorize(categories)
-        return pd.Categorical.from_codes(np.append(codes, -1)[column.cat.codes], texts)
+        return pd.Categorical.from_codes(
+            np.append(codes, -1)[column.cat.codes], pd.array(texts, dtype="string")
+        )
     if getattr(column.dtype, "storage", "") == "pyarrow":
         sound = mended(stored := column.array.__arrow_array__())
         if sound is stored:
