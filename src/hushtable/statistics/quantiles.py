@@ -95,8 +95,8 @@ class QuantilesPart(StatisticsPart):
             notes += [NOISE_ALONE] * bool(subject.sampling)
             return Forecast(description=subject.title, error=ranks, scale="ranks", notes=notes)
         spread = max(float(level * (1 - level)) for level in _asked_levels(subject).values())
-        luck = float(subject.sampling.reach(np.array(rows * spread))) if subject.sampling else 0
-        points = 100 * min(math.hypot(ranks, luck) / rows, 1)
+        error = subject.sampling.with_luck(ranks, rows * spread) if subject.sampling else ranks
+        points = 100 * min(error / rows, 1)
         return Forecast(description=subject.title, error=points, scale="percentile points", notes=notes)
 
     def measure(self, costs: Costs, ask: Ask) -> None:
@@ -127,7 +127,7 @@ class QuantilesPart(StatisticsPart):
         Separate choices do best for a few levels, and for more where a short grid makes ties common.
         Intervals get a small part, and some of what choosing the levels together saves. A sample has none.
         """
-        numbers, levels, cost = self._numbers, self._levels, sum((costs[key] for key in self.shares), Cost())
+        numbers, levels, cost = self._numbers, self._levels, self.pooled(costs)
         inner = tuple(level for level in levels if 0 < level < 1)
         has_intervals = not self.lead.sampling
         is_short = numbers.grid.steps <= _SHORT_GRID

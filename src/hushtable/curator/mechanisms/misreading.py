@@ -51,13 +51,11 @@ class Misreading:
         return {setting: (int(each[DOUBTFUL]), int(each[PROVES])) for setting, each in shown.items()}
 
     def answer(self, exact: Exact, meter: Meter) -> Measurement:
-        moves = exact.unit.weight * (2 if exact.unit.replaces else 1)
+        moves = exact.unit.weight * exact.unit.sides
         most = math.ceil(2 * _CLEARLY * moves / self.cost.epsilon)
         doubts = [min(doubtful, most) - proofs for doubtful, proofs in self.doubts(exact).values()]
         worst = max([self.worst_column(exact), *doubts, *[0] * self.at_least_zero])
-        values, noise = meter.perturb(
-            np.array([worst]), Sensitivity(l1=moves, l2_squared=moves**2), self.cost
-        )
+        values, noise = meter.perturb(np.array([worst]), Sensitivity.each(moves), self.cost)
         step = Fraction(1, 2 * exact.unit.row_weight)
         return Measurement(
             kind="misreading", columns=(), values=values, noise=noise, step=step, cost=self.cost

@@ -16,8 +16,7 @@ def vet(spec: Spec) -> None:
     cell = Cell(exp.column("cell"), "text", spelling)
     any_column = Term(type=None, read=lambda wanted: read_cell(cell, wanted, steps))
     compiler = Compiler(lambda _: any_column, steps, spelling)
-    conditions = [spec.where, *spec.public.impossible, *(each.where for each in spec.statistics.values())]
-    trees = [parse(text, spec.columns) for text in conditions if text]
+    trees = [parse(text, spec.columns) for text in spec.conditions().values()]
     for tree in filter(None, [*trees, *map(formula_of, spec.columns.values())]):
         compiler.term(tree)
     translated(steps.over(query("SELECT * FROM cells")))
